@@ -13,8 +13,8 @@
  *   - Functions that end in _sized take the size of a structure, so that it can grow without
  *     breaking compiled programs. C and C++ call them through the inline function of the shorter
  *     name; other languages call them directly.
- *   - A call marked "Waits" returns DAGR_ERROR_DEADLOCK inside a kernel, and wherever the wait could
- *     never end because of a mapping that this thread holds or the host task that it is running.
+ *   - A call marked "Waits" returns DAGR_ERROR_DEADLOCK inside a kernel, and wherever the wait
+ * could never end because of a mapping that this thread holds or the host task that it is running.
  *   - In a forked child, inherited handles give DAGR_ERROR_FORKED and a new CPU runtime works.
  */
 #ifndef DAGR_DAGR_H
@@ -51,6 +51,7 @@ enum {
     DAGR_MAX_RANK = 3,           /* dimensions of a range or buffer */
     DAGR_MAX_ARGS = 256,         /* arguments of a task */
     DAGR_MAX_VALUE_SIZE = 65536, /* bytes of one by-value argument */
+    DAGR_MAX_AFTER = 1 << 24,    /* events that a task or barrier follows */
     DAGR_MAX_THREADS = 4096,     /* .threads of a runtime */
 };
 
@@ -137,11 +138,7 @@ DAGR_API dagr_status dagr_runtime_stats_sized(dagr_runtime *runtime, dagr_stats 
  * Letter case and spaces around an entry do not matter. A driver is loaded when one of its devices
  * is first asked for. */
 
-typedef enum dagr_backend {
-    DAGR_BACKEND_CPU,
-    DAGR_BACKEND_CUDA,
-    DAGR_BACKEND_OPENCL
-} dagr_backend;
+typedef enum dagr_backend { DAGR_BACKEND_CPU, DAGR_BACKEND_CUDA, DAGR_BACKEND_OPENCL } dagr_backend;
 
 /* The strings last as long as the process. */
 typedef struct dagr_device_info {
@@ -182,7 +179,8 @@ DAGR_API dagr_status dagr_queue_create_sized(dagr_runtime *runtime, const dagr_q
 DAGR_API dagr_status dagr_queue_destroy(dagr_queue *queue);
 
 /* Waits for the tasks submitted so far and for those that tasks submit to this queue meanwhile.
- * Returns the first failure on the queue since the last wait, and counts the rest in the message. */
+ * Returns the first failure on the queue since the last wait, and counts the rest in the message.
+ */
 DAGR_API dagr_status dagr_queue_wait(dagr_queue *queue);
 
 /* The same, or DAGR_ERROR_TIMEOUT. */
@@ -238,7 +236,7 @@ typedef struct dagr_chunk {
     size_t end[DAGR_MAX_RANK];
     void *user_data; /* the kernel's */
     void *stream;    /* in a native task, the CUstream (or cudaStream_t) or cl_command_queue */
-    int worker;      /* in .cpu code, below the thread count and unique among running calls; or -1 */
+    int worker; /* in .cpu code, below the thread count and unique among running calls; or -1 */
 } dagr_chunk;
 
 /* Returns 0 for success. Anything else fails the task. */
@@ -255,7 +253,8 @@ typedef struct dagr_kernel_desc {
     size_t min_chunk; /* the fewest items in a chunk, unless the whole range has fewer */
 
     /* A host task: may block, and can be submitted to any queue. It is called once, with the whole
-     * range, never inside submit, on a thread with 8 MiB of stack. Up to 1,024 can block at once. */
+     * range, never inside submit, on a thread with 8 MiB of stack. Up to 1,024 can block at once.
+     */
     dagr_function *host;
 
     /* Device code takes one parameter for each argument, except buffers made with no shape. */
@@ -273,8 +272,8 @@ typedef struct dagr_kernel_desc {
     size_t opencl_spirv_size;
 
     /* A native task puts work on chunk->stream and returns without waiting for it; the task ends
-     * when that work does. It is called once, with the whole range and the device's context current,
-     * and one at a time on each device. */
+     * when that work does. It is called once, with the whole range and the device's context
+     * current, and one at a time on each device. */
     dagr_function *cuda_native;
     dagr_function *opencl_native;
 
@@ -295,7 +294,8 @@ DAGR_API dagr_status dagr_kernel_destroy(dagr_kernel *kernel);
 /* Fails the chunk's task with a message, and returns nonzero: `return dagr_fail(chunk, ...)`. */
 DAGR_API int dagr_fail(const dagr_chunk *chunk, const char *format, ...) DAGR_PRINTF(2, 3);
 
-/* Host memory, aligned to 64 bytes, that lasts until the function returns. NULL if there is none. */
+/* Host memory, aligned to 64 bytes, that lasts until the function returns. NULL if there is none.
+ */
 DAGR_API void *dagr_scratch(const dagr_chunk *chunk, size_t size);
 
 /* How many elements apart the neighbours along a dimension of a buffer argument lie: 1 along

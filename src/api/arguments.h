@@ -1,0 +1,44 @@
+/* Checking a task's arguments and events, and copying them into it. */
+#ifndef DAGR_API_ARGUMENTS_H
+#define DAGR_API_ARGUMENTS_H
+
+#include "api/queue.h"
+#include "memory/buffer.h"
+
+/* A task's buffers, each once, in order of address. */
+struct accesses {
+    size_t count;
+    struct access items[DAGR_MAX_ARGS + 1];
+};
+
+static inline void accesses_add(struct accesses *accesses, dagr_buffer *buffer, unsigned mode)
+{
+    size_t place = accesses->count;
+    for (size_t i = 0; i < place; i++) {
+        if (accesses->items[i].buffer == buffer) {
+            accesses->items[i].mode |= mode;
+            return;
+        }
+    }
+    for (; place && (uintptr_t)accesses->items[place - 1].buffer > (uintptr_t)buffer; place--)
+        accesses->items[place] = accesses->items[place - 1];
+    accesses->items[place] = (struct access){buffer, mode};
+    accesses->count++;
+}
+
+/* The buffer and mode of dagr_read, dagr_overwrite or dagr_update. The message of an error says
+ * what is wrong, and the caller adds whose argument it was. */
+dagr_status argument_access(const dagr_arg *arg, struct access *access);
+
+/* Buffer arguments point to host memory afterwards. With `orders_only`, the task touches no data.
+ */
+dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, bool orders_only,
+                           struct task *task, struct accesses *accesses);
+
+/* Points the buffer arguments to their memory on the device. */
+void arguments_move_to(const struct device *device, struct task *task);
+
+/* Keeps the events of .after in the task, and adds their tasks to the queue's `predecessors`. */
+dagr_status arguments_bind_events(dagr_queue *queue, const dagr_task *desc, struct task *task);
+
+#endif

@@ -1,0 +1,214 @@
+#include "api/kernels.h"
+
+#include "api/queue.h"
+#include "base/sized.h"
+
+/* ---- Creating ---- */
+
+static dagr_status check_kernel_desc(const dagr_kernel_desc *desc)
+{
+    int cuda_kinds =
+        !!desc->cuda_source + !!desc->cuda_ptx + !!desc->cuda_cubin + !!desc->cuda_native;
+    int opencl_kinds = !!desc->opencl_source + !!desc->opencl_spirv + !!desc->opencl_native;
+    bool computes = desc->cpu || cuda_kinds || opencl_kinds;
+    const char *fault = NULL;
+    if (!computes && !desc->host)
+        fault = "has no code";
+    else if (computes && desc->host)
+        fault = "has .host, so it can have no other code";
+    else if (cuda_kinds > 1)
+        fault = "has more than one kind of CUDA code";
+    else if (opencl_kinds > 1)
+        fault = "has more than one kind of OpenCL code";
+    else if (!desc->cuda_cubin != !desc->cuda_cubin_size)
+        fault = "needs .cuda_cubin and .cuda_cubin_size together";
+    else if (!desc->opencl_spirv != !desc->opencl_spirv_size)
+        fault = "needs .opencl_spirv and .opencl_spirv_size together";
+    else if (desc->cuda_cubin_size > SIZE_MAX / 4 || desc->opencl_spirv_size > SIZE_MAX / 4)
+        fault = "has code of an impossible size";
+    return fault ? FAIL(DAGR_ERROR_INVALID, "kernel '%s' %s", desc->name, fault) : DAGR_OK;
+}
+
+/* Copies go one after another into `memory`. While that is NULL they are only measured. */
+struct copier {
+    char *memory;
+    size_t size;
+};
+
+static const void *copy_bytes(struct copier *copier, const void *bytes, size_t size)
+{
+    if (bytes && copier->memory)
+        bytes = memcpy(copier->memory + copier->size, bytes, size);
+    copier->size += align_up(size, alignof(max_align_t));
+    return bytes;
+}
+
+static void copy_pointees(struct copier *copier, dagr_kernel_desc *desc)
+{
+    const char **texts[] = {&desc->name,          &desc->entry,         &desc->cuda_source,
+                            &desc->cuda_ptx,      &desc->opencl_source, &desc->cuda_options,
+                            &desc->opencl_options};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = copy_bytes(copier, *texts[i], strlen(*texts[i]) + 1);
+    desc->cuda_cubin = copy_bytes(copier, desc->cuda_cubin, desc->cuda_cubin_size);
+    desc->opencl_spirv = copy_bytes(copier, desc->opencl_spirv, desc->opencl_spirv_size);
+}
+
+static void dispose_kernel(struct kernel *core)
+{
+    dagr_kernel *kernel = CONTAINER_OF(core, dagr_kernel, core);
+    if (kernel->desc.destroy_user_data)
+        kernel->desc.destroy_user_data(kernel->desc.user_data);
+    while (kernel->programs) {
+        struct program *program = kernel->programs;
+        kernel->programs = program->next;
+        program_destroy(program);
+    }
+    pthread_mutex_destroy(&kernel->build_lock);
+    free(kernel);
+}
+
+dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc, dagr_kernel **kernel)
+{
+    dagr_kernel_desc ours = *desc;
+    struct copier measured = {0};
+    copy_pointees(&measured, &ours);
+    dagr_kernel *created = alloc_lines(sizeof *created + measured.size);
+    if (!created)
+        return OUT_OF_MEMORY();
+    copy_pointees(&(struct copier){.memory = created->copies}, &ours);
+
+    created->core = (struct kernel){.name = ours.name,
+                                    .on_host = ours.host ? ours.host : ours.cpu,
+                                    .user_data = ours.user_data,
+                                    .min_chunk = ours.min_chunk,
+                                    .dispose = dispose_kernel,
+                                    .references = 1};
+    created->runtime = runtime;
+    created->generation = runtime->generation;
+    created->desc = ours;
+    pthread_mutex_init(&created->build_lock, NULL);
+    *kernel = created;
+    return DAGR_OK;
+}
+
+dagr_status dagr_kernel_create_sized(dagr_runtime *runtime, const dagr_kernel_desc *desc,
+                                     size_t desc_size, dagr_kernel **kernel)
+{
+    REQUIRE(runtime);
+    REQUIRE(desc);
+    REQUIRE(kernel);
+    TRY(process_check_owner(runtime->generation));
+    dagr_kernel_desc ours;
+    TRY(sized_read(&ours, sizeof ours, desc, desc_size));
+    ours.name = ours.name ? ours.name : ours.entry ? ours.entry : "unnamed";
+    ours.entry = ours.entry ? ours.entry : ours.name;
+    TRY(check_kernel_desc(&ours));
+    if (ours.host)
+        TRY(lane_prepare(&runtime->host.lane));
+    TRY(kernel_create(runtime, &ours, kernel));
+
+    spinlock_lock(&runtime->objects_lock);
+    list_append(&runtime->kernels, &(*kernel)->link);
+    spinlock_unlock(&runtime->objects_lock);
+    return DAGR_OK;
+}
+
+/* ---- Building ---- */
+
+static struct program *find_program(const dagr_kernel *kernel, const struct device *device)
+{
+    struct program *program = kernel->programs;
+    while (program && program->context != &device->context)
+        program = program->next;
+    return program;
+}
+
+static dagr_status build_once(dagr_kernel *kernel, struct device *device, struct program **program)
+{
+    pthread_mutex_lock(&kernel->build_lock);
+    dagr_status status = DAGR_OK;
+    *program = find_program(kernel, device);
+    if (!*program) {
+        status = program_build(&device->context, &kernel->desc, program);
+        if (!status) {
+            (*program)->next = kernel->programs;
+            kernel->programs = *program;
+        }
+    }
+    pthread_mutex_unlock(&kernel->build_lock);
+    return status;
+}
+
+static dagr_status refuse_device(const dagr_kernel *kernel, const char *device, const char *fields)
+{
+    return FAIL(DAGR_ERROR_UNSUPPORTED, "kernel '%s' has no code for %s: it needs %s",
+                kernel->core.name, device, fields);
+}
+
+dagr_status kernel_refuse_cpu(const dagr_kernel *kernel)
+{
+    return refuse_device(kernel, "cpu", ".cpu or .host");
+}
+
+dagr_status kernel_prepare_launch(dagr_kernel *kernel, struct device *device, struct launch *launch)
+{
+    struct failure *loss = context_loss(&device->context);
+    if (loss)
+        return failure_report(loss);
+
+    const dagr_kernel_desc *desc = &kernel->desc;
+    const struct device_entry *entry = device->context.entry;
+    bool on_cuda = entry->info.backend == DAGR_BACKEND_CUDA;
+    launch->native = on_cuda ? desc->cuda_native : desc->opencl_native;
+    launch->program = find_program(kernel, device);
+    if (launch->native || launch->program)
+        return DAGR_OK;
+    if (on_cuda && !desc->cuda_source && !desc->cuda_ptx && !desc->cuda_cubin)
+        return refuse_device(kernel, entry->id,
+                             ".cuda_source, .cuda_ptx, .cuda_cubin or .cuda_native");
+    if (!on_cuda && !desc->opencl_source && !desc->opencl_spirv)
+        return refuse_device(kernel, entry->id, ".opencl_source, .opencl_spirv or .opencl_native");
+    return build_once(kernel, device, &launch->program);
+}
+
+dagr_status dagr_kernel_build(dagr_kernel *kernel, dagr_queue *queue)
+{
+    REQUIRE(kernel);
+    REQUIRE(queue);
+    TRY(process_check_owner(queue->generation));
+    TRY(queue_check_owns(queue, kernel->runtime, "kernel", kernel->core.name));
+    if (kernel->desc.host)
+        return DAGR_OK;
+    if (!queue->device)
+        return kernel->desc.cpu ? DAGR_OK : kernel_refuse_cpu(kernel);
+    struct launch launch;
+    return kernel_prepare_launch(kernel, queue->device, &launch);
+}
+
+/* ---- Destroying ---- */
+
+dagr_status dagr_kernel_destroy(dagr_kernel *kernel)
+{
+    if (!kernel)
+        return DAGR_OK;
+    TRY(process_check_owner(kernel->generation));
+    spinlock_lock(&kernel->runtime->objects_lock);
+    list_remove(&kernel->link);
+    spinlock_unlock(&kernel->runtime->objects_lock);
+    kernel_release(&kernel->core);
+    return DAGR_OK;
+}
+
+void kernels_destroy_all(dagr_runtime *runtime)
+{
+    for (;;) {
+        spinlock_lock(&runtime->objects_lock);
+        struct link *link = list_pop(&runtime->kernels);
+        spinlock_unlock(&runtime->objects_lock);
+        if (!link)
+            return;
+        kernel_release(&CONTAINER_OF(link, dagr_kernel, link)->core);
+    }
+}

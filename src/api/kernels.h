@@ -1,0 +1,33 @@
+/* A kernel: its code for each kind of device, and what has been built from that. */
+#ifndef DAGR_API_KERNELS_H
+#define DAGR_API_KERNELS_H
+
+#include "api/runtime.h"
+
+struct dagr_kernel {
+    struct kernel core;
+    dagr_runtime *runtime;
+    unsigned generation;
+    dagr_kernel_desc desc; /* pointing into `copies` */
+
+    pthread_mutex_t build_lock; /* for adding; the list only grows */
+    _Atomic(struct program *) programs;
+
+    struct link link; /* under the runtime's lock on its objects */
+    alignas(max_align_t) char copies[];
+};
+
+/* Makes a kernel that the runtime does not list. */
+dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc,
+                          dagr_kernel **kernel);
+
+/* Sets the launch's program or native function, building the kernel if need be. */
+dagr_status kernel_prepare_launch(dagr_kernel *kernel, struct device *device,
+                                  struct launch *launch);
+
+dagr_status kernel_refuse_cpu(const dagr_kernel *kernel);
+
+/* Does dagr_kernel_destroy for each that the user has not. */
+void kernels_destroy_all(dagr_runtime *runtime);
+
+#endif

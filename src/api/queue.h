@@ -1,0 +1,57 @@
+/* A queue: where its tasks run, and which of them are pending. */
+#ifndef DAGR_API_QUEUE_H
+#define DAGR_API_QUEUE_H
+
+#include "api/runtime.h"
+#include "graph/history.h"
+#include "graph/ledger.h"
+
+struct dagr_queue {
+    /* Constant. */
+    dagr_runtime *runtime;
+    const struct device_entry *entry;
+    struct device *device; /* NULL for the CPU */
+    unsigned generation;
+    bool in_order, profiling;
+
+    /* Under the lock. */
+    struct spinlock lock;
+    bool newest_was_ready;    /* so its slot is probably free again, and warm */
+    struct task_ref leader;   /* what the next task follows: the last barrier, or in order, task */
+    uint64_t last_barrier_id; /* of those that follow every earlier task */
+    struct ref_array predecessors; /* of the task being submitted */
+    size_t window;
+    size_t sweep_at;        /* the length of the ledger at which to make room */
+    uint64_t stalled_since; /* while the window is full and nothing moves; or 0 */
+    struct ledger ledger;
+
+    struct link link; /* under the runtime's lock on its queues */
+    char name[];
+};
+
+/* Refuses an object that belongs to another runtime. */
+static inline dagr_status queue_check_owns(const dagr_queue *queue, const dagr_runtime *owner,
+                                           const char *kind, const char *name)
+{
+    if (UNLIKELY(owner != queue->runtime))
+        return FAIL(DAGR_ERROR_INVALID, "%s '%s' belongs to another runtime than queue '%s'", kind,
+                    name, queue->name);
+    return DAGR_OK;
+}
+
+/* Frees the slots of finished tasks and, where allowed, waits while the window is full. Called with
+ * the lock held, which it releases meanwhile. With `drains`, prefers waiting until nothing is left.
+ */
+void queue_make_room(dagr_queue *queue, bool drains);
+
+/* A pending task from any of the runtime's queues. *stamp changes whenever a task is submitted, and
+ * means something only if there is none. */
+struct task_ref queues_any_pending(dagr_runtime *runtime, uint64_t *stamp);
+
+/* A reference to a failure that no call has returned, or NULL. */
+struct failure *queues_unreported(dagr_runtime *runtime);
+
+/* No task may be pending. */
+void queues_free_all(dagr_runtime *runtime);
+
+#endif

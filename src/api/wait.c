@@ -1,0 +1,128 @@
+#include "api/wait.h"
+
+#include "api/queue.h"
+#include "graph/event.h"
+
+dagr_status wait_is_allowed(unsigned generation)
+{
+    TRY(process_check_owner(generation));
+    if (this_thread.role == ROLE_KERNEL)
+        return FAIL(DAGR_ERROR_DEADLOCK, "a kernel must not wait: make it a host task");
+    return DAGR_OK;
+}
+
+static dagr_status wait_for_task(dagr_runtime *runtime, struct task_ref task, bool on_device,
+                                 uint64_t deadline)
+{
+    TRY(holds_check(&runtime->holds, &task, 1));
+    /* Helping could overrun a time limit, or keep a device waiting for its next task. */
+    bool helps = deadline == NEVER && !on_device;
+    if (!pool_wait(&runtime->pool, &(struct goal){.task = task, .deadline = deadline}, helps))
+        return FAIL(DAGR_ERROR_TIMEOUT, "the time limit passed with task %llu pending",
+                    (unsigned long long)task.id);
+    return DAGR_OK;
+}
+
+void wait_for_everything(dagr_runtime *runtime)
+{
+    /* A task may submit to a queue already seen to be empty, so look until nothing has changed. */
+    for (uint64_t stamp, previous = 0;;) {
+        struct task_ref pending = queues_any_pending(runtime, &stamp);
+        if (!pending.id && stamp == previous)
+            return;
+        if (pending.id)
+            pool_wait(&runtime->pool, &(struct goal){.task = pending, .deadline = NEVER}, true);
+        previous = pending.id ? 0 : stamp;
+    }
+}
+
+/* ---- Queues ---- */
+
+static dagr_status drain_queue(dagr_queue *queue, uint64_t deadline)
+{
+    TRY(wait_is_allowed(queue->generation));
+    const struct task *own = this_thread.host_task;
+    if (own && own->log == &queue->ledger.log)
+        return FAIL(DAGR_ERROR_DEADLOCK, "host task '%s' cannot wait for its own queue",
+                    task_name(own));
+
+    /* What other threads submit from now on is left out, or the wait might never end. */
+    spinlock_lock(&queue->lock);
+    for (uint64_t horizon = queue->ledger.last_id;; spinlock_lock(&queue->lock)) {
+        struct task_ref pending = ledger_newest(&queue->ledger, horizon);
+        spinlock_unlock(&queue->lock);
+        if (!pending.id)
+            return failure_log_report(&queue->ledger.log);
+        TRY(wait_for_task(queue->runtime, pending, queue->device, deadline));
+    }
+}
+
+static dagr_status wait_for_queue(dagr_queue *queue, uint64_t deadline)
+{
+    dagr_status status = drain_queue(queue, deadline);
+    return status ? FAIL(status, "queue '%s': %s", queue->name, dagr_last_error()) : DAGR_OK;
+}
+
+dagr_status dagr_queue_wait(dagr_queue *queue)
+{
+    REQUIRE(queue);
+    return wait_for_queue(queue, NEVER);
+}
+
+dagr_status dagr_queue_wait_for(dagr_queue *queue, uint64_t timeout_ns)
+{
+    REQUIRE(queue);
+    return wait_for_queue(queue, clock_after(timeout_ns));
+}
+
+/* ---- Events ---- */
+
+static dagr_status wait_until_complete(dagr_event *event, uint64_t deadline)
+{
+    TRY(wait_is_allowed(event->generation));
+    dagr_runtime *runtime = event_is_complete(event) ? NULL : runtime_visit(event);
+    if (!runtime)
+        return DAGR_OK;
+    dagr_status status = wait_for_task(runtime, event->ref, event->on_device, deadline);
+    runtime_end_visit(runtime);
+    return status;
+}
+
+static dagr_status wait_for_event(dagr_event *event, uint64_t deadline)
+{
+    TRY(wait_until_complete(event, deadline));
+    return event->failure ? failure_report(event->failure) : DAGR_OK;
+}
+
+dagr_status dagr_event_wait(dagr_event *event)
+{
+    REQUIRE(event);
+    return wait_for_event(event, NEVER);
+}
+
+dagr_status dagr_event_wait_for(dagr_event *event, uint64_t timeout_ns)
+{
+    REQUIRE(event);
+    return wait_for_event(event, clock_after(timeout_ns));
+}
+
+dagr_status dagr_event_time(dagr_event *event, dagr_time which, uint64_t *ns)
+{
+    REQUIRE(event);
+    REQUIRE(ns);
+    TRY(process_check_owner(event->generation));
+    if ((unsigned)which > DAGR_TIME_END)
+        return FAIL(DAGR_ERROR_INVALID, "%d is not a dagr_time", (int)which);
+    if (!event->submitted_at)
+        return FAIL(DAGR_ERROR_NOT_TIMED,
+                    "task %llu has no times: set .profiling on its queue or on the task",
+                    (unsigned long long)event->ref.id);
+    if (which == DAGR_TIME_SUBMIT) {
+        *ns = event->submitted_at;
+        return DAGR_OK;
+    }
+    if (!event_is_complete(event))
+        TRY(wait_until_complete(event, NEVER));
+    *ns = which == DAGR_TIME_START ? event->ran.start : event->ran.end;
+    return DAGR_OK;
+}

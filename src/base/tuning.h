@@ -1,0 +1,89 @@
+/* Every tuning constant, with its trade-off. Times are in nanoseconds. */
+#ifndef DAGR_BASE_TUNING_H
+#define DAGR_BASE_TUNING_H
+
+enum {
+    MICROSECOND = 1000,
+    MILLISECOND = 1000 * MICROSECOND,
+    SECOND = 1000 * MILLISECOND,
+
+    CACHE_LINE = 64,
+
+    /* ---- Graph ---- */
+
+    /* A task's slot. Larger keeps more arguments off the heap, and costs memory per pending task.
+     */
+    TASK_SLOT_SIZE = 6 * CACHE_LINE,
+    SLOTS_PER_SLAB = 64,
+
+    /* Pending tasks per queue before submit waits. Larger finds parallelism further ahead, and
+     * falls out of the cache. */
+    WINDOW_SIZE = 4096,
+    /* How long a full window may stand still before it doubles. Shorter helps programs that queue
+     * much work behind a host task, and bounds memory less well when host tasks are slow. */
+    WINDOW_PATIENCE = 100 * MILLISECOND,
+
+    /* Readers that a buffer remembers before it forgets the finished ones. */
+    READERS_KEPT = 8,
+    /* Unreported failures that a queue remembers. One is enough to make the next wait fail. */
+    FAILURES_KEPT = 16,
+
+    /* ---- CPU ---- */
+
+    /* A kernel quicker than this runs on its submitter: about what a hand-over costs. */
+    QUICK_KERNEL = 400,
+    /* One run in about this many is timed. Fewer notices a change sooner, and reads the clock more.
+     */
+    RUNS_PER_SAMPLE = 16,
+    /* How many times its allowance a quick kernel may overrun in all before it stops counting as
+     * quick. It must absorb an interrupt. */
+    OVERRUNS_FORGIVEN = 50,
+
+    /* How long a thread with nothing to do spins before it sleeps: about the cost of waking it. */
+    SPIN_TIME = 50 * MICROSECOND,
+    /* How long a worker sleeps between looks at a seat that a caller is using, or a device thread
+     * between looks at its streams. The longest bounds both the delay and the CPU time wasted. */
+    SHORTEST_NAP = 50 * MICROSECOND,
+    LONGEST_NAP = 1 * MILLISECOND,
+
+    DEQUE_CAPACITY = 1024,
+    /* The most tasks stolen at once. More spreads the cost of a theft, and unbalances the tail. */
+    STEAL_BATCH = 32,
+    /* A worker runs its newest task, for locality, but the oldest once in this many, for fairness.
+     */
+    RUNS_PER_FAIR_TURN = 1024,
+    /* The finest cut of a range. More balances uneven items better, and makes more calls. */
+    TILES_PER_THREAD = 64,
+
+    THREAD_STACK = 8 << 20,
+    /* The stack that a caller must have left to run a kernel, with some over for Dagr's frames. */
+    KERNEL_STACK = (1 << 20) + (64 << 10),
+    MAX_HOST_THREADS = 1024,
+
+    /* ---- Devices ---- */
+
+    /* Compute streams. CUDA has eight hardware queues by default; more streams would share them. */
+    STREAM_COUNT = 8,
+    /* Tasks sent and not yet seen to end. Past about 1,000, CUDA's launch call blocks. */
+    MAX_IN_FLIGHT = 512,
+    /* A marker costs a tenth of a launch, so runs of up to MARKER_INTERVAL kernels quicker than
+     * this share one. Longer runs report a task's end later. */
+    QUICK_LAUNCH = 20 * MICROSECOND,
+    MARKER_INTERVAL = 16,
+    /* How long a device thread polls busy streams without pause. After that it naps for this
+     * fraction of the time that it has waited, which is also how late it may be. */
+    DEVICE_SPIN_TIME = 200 * MICROSECOND,
+    DEVICE_NAP_DIVISOR = 16,
+    /* Work-items in a group that Dagr picks. */
+    PREFERRED_GROUP_ITEMS = 256,
+    /* The age at which an idle device's clock is compared with the host's again. */
+    CLOCK_ANCHOR_LIFE = 100 * MILLISECOND,
+    /* Copies go in pieces, so that exit need not wait for a whole one. */
+    TRANSFER_PIECE = 64 << 20,
+    /* The pool keeps free blocks up to this fraction of a device's memory. */
+    POOL_SHARE_DIVISOR = 4,
+    /* How long exit waits for threads to leave a driver before it goes on regardless. */
+    EXIT_PATIENCE = 2 * SECOND,
+};
+
+#endif

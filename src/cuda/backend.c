@@ -1,0 +1,193 @@
+/* The CUDA back end. It uses each device's primary context, as the CUDA runtime and its libraries
+ * do, so that native tasks can call them. */
+#include "base/error.h"
+#include "cuda/build.h"
+#include "cuda/driver.h"
+
+static dagr_status cuda_describe(int ordinal, struct device_entry *entry)
+{
+    int device;
+    size_t memory;
+    TRY(CUDA(cuDeviceGet, &device, ordinal));
+    TRY(CUDA(cuDeviceGetName, entry->name, sizeof entry->name, device));
+    TRY(CUDA(cuDeviceTotalMem, &memory, device));
+    entry->native.number = device;
+    entry->info.is_gpu = true;
+    entry->info.compute_units = cuda_attribute(entry, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    entry->info.memory_bytes = entry->info.largest_buffer_bytes = memory;
+    for (int d = 0; d < DAGR_MAX_RANK; d++) {
+        entry->max_group[d] = cuda_attribute(entry, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
+        entry->max_grid[d] = cuda_attribute(entry, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
+    }
+    return DAGR_OK;
+}
+
+static dagr_status cuda_list(struct device_entry **entries, size_t *count)
+{
+    int devices;
+    TRY(cuda_load());
+    TRY(CUDA(cuDeviceGetCount, &devices));
+    *entries = calloc((size_t)devices + 1, sizeof **entries);
+    if (!*entries)
+        return OUT_OF_MEMORY();
+    for (; *count < (size_t)devices; ++*count)
+        TRY(cuda_describe((int)*count, &(*entries)[*count]));
+    return DAGR_OK;
+}
+
+static dagr_status cuda_open(const struct device_entry *entry, void **context)
+{
+    return CUDA(cuDevicePrimaryCtxRetain, context, entry->native.number);
+}
+
+static void cuda_close(const struct device_entry *entry, void *context)
+{
+    (void)context;
+    cuda.cuDevicePrimaryCtxRelease(entry->native.number);
+}
+
+static void cuda_enter(void *context)
+{
+    cuda.cuCtxPushCurrent(context);
+}
+
+static void cuda_leave(void)
+{
+    void *context;
+    cuda.cuCtxPopCurrent(&context);
+}
+
+static dagr_status cuda_allocate(void *context, size_t size, void **memory)
+{
+    (void)context;
+    return CUDA(cuMemAlloc, memory, size);
+}
+
+static void cuda_free(void *memory)
+{
+    cuda.cuMemFree(memory);
+}
+
+static dagr_status cuda_create_stream(const struct device_entry *entry, void *context,
+                                      void **stream)
+{
+    (void)entry, (void)context;
+    return CUDA(cuStreamCreate, stream, CU_STREAM_NON_BLOCKING);
+}
+
+static void cuda_destroy_stream(void *stream)
+{
+    cuda.cuStreamDestroy(stream);
+}
+
+static dagr_status cuda_drain(void *stream)
+{
+    return CUDA(cuStreamSynchronize, stream);
+}
+
+static dagr_status cuda_launch(void *stream, void *function, const struct grid *grid,
+                               struct launch_args *args)
+{
+    unsigned blocks[DAGR_MAX_RANK], threads[DAGR_MAX_RANK];
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
+        threads[d] = (unsigned)grid->group[d];
+        blocks[d] = (unsigned)(grid->extent[d] / grid->group[d]);
+    }
+    return CUDA(cuLaunchKernel, function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
+                threads[2], 0, stream, args->values, NULL);
+}
+
+static void *cuda_pointer(struct device_address address)
+{
+    return (char *)address.memory + address.offset;
+}
+
+static dagr_status cuda_upload(void *stream, struct device_address to, const void *from,
+                               size_t size)
+{
+    return CUDA(cuMemcpyHtoDAsync, cuda_pointer(to), from, size, stream);
+}
+
+static dagr_status cuda_download(void *stream, void *to, struct device_address from, size_t size)
+{
+    return CUDA(cuMemcpyDtoHAsync, to, cuda_pointer(from), size, stream);
+}
+
+static dagr_status cuda_copy(void *stream, struct device_address to, struct device_address from,
+                             size_t size)
+{
+    return CUDA(cuMemcpyDtoDAsync, cuda_pointer(to), cuda_pointer(from), size, stream);
+}
+
+static dagr_status cuda_fill(void *stream, struct device_address to, size_t size,
+                             const void *pattern, size_t pattern_size)
+{
+    if (pattern_size == sizeof(uint32_t))
+        return CUDA(cuMemsetD32Async, cuda_pointer(to), *(const uint32_t *)pattern, size / 4,
+                    stream);
+    if (pattern_size == sizeof(uint16_t))
+        return CUDA(cuMemsetD16Async, cuda_pointer(to), *(const uint16_t *)pattern, size / 2,
+                    stream);
+    return CUDA(cuMemsetD8Async, cuda_pointer(to), *(const uint8_t *)pattern, size, stream);
+}
+
+static dagr_status cuda_mark(void *stream, bool timed, void **marker)
+{
+    if (!*marker)
+        TRY(CUDA(cuEventCreate, marker, timed ? 0 : CU_EVENT_DISABLE_TIMING));
+    return CUDA(cuEventRecord, *marker, stream);
+}
+
+static dagr_status cuda_wait(void *stream, void *marker)
+{
+    return CUDA(cuStreamWaitEvent, stream, marker, 0);
+}
+
+static dagr_status cuda_query(void *marker, bool *passed)
+{
+    int result = cuda.cuEventQuery(marker);
+    *passed = !result;
+    return result == CUDA_ERROR_NOT_READY ? DAGR_OK : cuda_check(result, "cuEventQuery");
+}
+
+static dagr_status cuda_elapsed(void *from, void *to, int64_t *ns)
+{
+    float milliseconds;
+    TRY(CUDA(cuEventElapsedTime, &milliseconds, from, to));
+    /* Rounded, since the errors of a chain of anchors add up. */
+    *ns = (int64_t)((double)milliseconds * MILLISECOND + (milliseconds < 0 ? -0.5 : 0.5));
+    return DAGR_OK;
+}
+
+static void cuda_destroy_marker(void *marker)
+{
+    cuda.cuEventDestroy(marker);
+}
+
+const struct backend cuda_backend = {
+    .kind = DAGR_BACKEND_CUDA,
+    .name = "cuda",
+    .largest_fill_pattern = sizeof(uint32_t),
+    .list = cuda_list,
+    .open = cuda_open,
+    .close = cuda_close,
+    .enter = cuda_enter,
+    .leave = cuda_leave,
+    .allocate = cuda_allocate,
+    .free = cuda_free,
+    .build = cuda_build,
+    .unload = cuda_unload,
+    .create_stream = cuda_create_stream,
+    .destroy_stream = cuda_destroy_stream,
+    .drain = cuda_drain,
+    .launch = cuda_launch,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .copy = cuda_copy,
+    .fill = cuda_fill,
+    .mark = cuda_mark,
+    .wait = cuda_wait,
+    .query = cuda_query,
+    .elapsed = cuda_elapsed,
+    .destroy_marker = cuda_destroy_marker,
+};

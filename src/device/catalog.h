@@ -1,0 +1,16 @@
+/* The machine's devices, and device strings. */
+#ifndef DAGR_DEVICE_CATALOG_H
+#define DAGR_DEVICE_CATALOG_H
+
+#include "device/backend.h"
+
+/* `selector` is a device string, or NULL for the default. Entries last as long as the process. */
+dagr_status catalog_find(const char *selector, const struct device_entry **entry);
+
+/* Refuses a DAGR_DEVICE that is no device string, without loading any driver. */
+dagr_status catalog_check_setting(void);
+
+/* Call once a device is open, when its driver has registered its exit handlers. */
+void catalog_guard_exit(const struct device_entry *entry);
+
+#endif

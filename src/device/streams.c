@@ -1,0 +1,294 @@
+#include "device/streams.h"
+
+#include "base/error.h"
+#include "device/timebase.h"
+#include "graph/validity.h"
+
+enum { CALIBRATION_TRIES = 4 };
+
+static struct flight *flight_at(struct stream *stream, uint64_t position)
+{
+    return &stream->flights[position % MAX_IN_FLIGHT];
+}
+
+static void count_command(struct streams *streams)
+{
+    _Atomic uint64_t *commands = &streams->context->commands;
+    STORE_RELAXED(commands, LOAD_RELAXED(commands) + 1); /* there is one writer */
+}
+
+/* ---- Markers ---- */
+
+static void recycle_marker(struct streams *streams, struct marker **marker)
+{
+    if (*marker) {
+        struct marker **spares = &streams->spare_markers[(*marker)->timed];
+        (*marker)->next_spare = *spares;
+        *spares = *marker;
+        *marker = NULL;
+    }
+}
+
+/* *marker must be NULL. It is set, and so must be recycled, even if the driver fails. */
+static dagr_status record_marker(struct streams *streams, struct stream *stream, bool timed,
+                                 struct marker **marker)
+{
+    struct marker **spares = &streams->spare_markers[timed];
+    *marker = *spares ? *spares : calloc(1, sizeof **marker);
+    if (!*marker)
+        return OUT_OF_MEMORY();
+    *spares = (*marker)->next_spare;
+    (*marker)->timed = timed;
+    memcpy((*marker)->implies, stream->implies, sizeof stream->implies);
+    (*marker)->implies[stream - streams->streams] = stream->sent;
+    count_command(streams);
+    return streams->context->backend->mark(stream->handle, timed, &(*marker)->handle);
+}
+
+static dagr_status mark_tail(struct streams *streams, struct stream *stream)
+{
+    if (stream->marked == stream->sent)
+        return DAGR_OK;
+    stream->marked = stream->sent;
+    struct flight *flight = flight_at(stream, stream->sent);
+    return record_marker(streams, stream, flight->start != NULL, &flight->end);
+}
+
+dagr_status streams_mark_all(struct streams *streams)
+{
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        TRY(mark_tail(streams, &streams->streams[i]));
+    return DAGR_OK;
+}
+
+/* The first position from this one on that has a marker. There must be one. */
+static uint64_t next_marked(struct stream *stream, uint64_t position)
+{
+    while (!flight_at(stream, position)->end)
+        position++;
+    return position;
+}
+
+/* ---- Time ---- */
+
+/* Finds a marker's host time, by seeing one pass on an idle stream. */
+static dagr_status calibrate(struct streams *streams, struct stream *stream)
+{
+    uint64_t narrowest = NEVER;
+    for (int i = 0; i < CALIBRATION_TRIES; i++) {
+        struct marker *marker = NULL;
+        uint64_t before = clock_now();
+        dagr_status status = record_marker(streams, stream, true, &marker);
+        if (!status)
+            status = streams->context->backend->drain(stream->handle);
+        uint64_t width = clock_now() - before;
+        if (!status && width < narrowest) {
+            narrowest = width;
+            recycle_marker(streams, &streams->anchor);
+            streams->anchor = marker;
+            streams->anchor_time = before + width / 2;
+        } else {
+            recycle_marker(streams, &marker);
+        }
+        TRY(status);
+    }
+    return DAGR_OK;
+}
+
+static dagr_status read_times(struct streams *streams, struct flight *flight, uint64_t now)
+{
+    const struct backend *backend = streams->context->backend;
+    struct reading reading;
+    TRY(backend->elapsed(flight->start->handle, flight->end->handle, &reading.duration));
+
+    /* With no anchor yet, all that is known is that the task began after it was sent. */
+    uint64_t anchor_time = streams->anchor ? streams->anchor_time : flight->sent_at, nudge = 0;
+    reading.anchor_to_end = reading.duration;
+    if (streams->anchor)
+        TRY(backend->elapsed(streams->anchor->handle, flight->end->handle, &reading.anchor_to_end));
+
+    struct interval seen = {flight->sent_at, now};
+    struct interval ran = timebase_place(anchor_time, reading, seen, &nudge);
+    launch_of(flight->task)->ran = ran;
+    atomic_raise(&streams->context->largest_nudge, nudge);
+
+    recycle_marker(streams, &streams->anchor);
+    streams->anchor = flight->end;
+    streams->anchor_time = ran.end;
+    flight->end = NULL;
+    return DAGR_OK;
+}
+
+/* ---- Sending ---- */
+
+/* Straight behind a predecessor; or else on an idle stream; or else on the one least recently used.
+ */
+static struct stream *choose_stream(struct streams *streams, const struct fence *fence)
+{
+    struct stream *behind = NULL, *idle = NULL, *oldest = &streams->streams[0];
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        struct stream *stream = &streams->streams[i];
+        if (stream->landed == stream->sent)
+            idle = idle ? idle : stream;
+        else if (LOAD_RELAXED(&fence->position[i]) == stream->sent &&
+                 (!behind || stream->last_sent_at > behind->last_sent_at))
+            behind = stream;
+        if (stream->last_sent_at < oldest->last_sent_at)
+            oldest = stream;
+    }
+    return behind ? behind : idle ? idle : oldest;
+}
+
+static dagr_status wait_for_fence(struct streams *streams, struct stream *stream,
+                                  const struct fence *fence)
+{
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        struct stream *other = &streams->streams[i];
+        uint64_t position = LOAD_RELAXED(&fence->position[i]);
+        if (other == stream || position <= other->landed || position <= stream->implies[i])
+            continue;
+        if (position > other->marked)
+            TRY(mark_tail(streams, other));
+        TRY(mark_tail(streams, stream)); /* so that what is there is not held up by the wait */
+
+        const struct marker *marker = flight_at(other, next_marked(other, position))->end;
+        count_command(streams);
+        TRY(streams->context->backend->wait(stream->handle, marker->handle));
+        for (size_t j = 0; j < STREAM_COUNT; j++)
+            stream->implies[j] = MAX(stream->implies[j], marker->implies[j]);
+    }
+    return DAGR_OK;
+}
+
+static dagr_status prepare_stream(struct streams *streams, struct stream *stream,
+                                  const struct task *task)
+{
+    const struct program *program = launch_of(task)->program;
+    bool timed = task->flags & TASK_TIMED;
+    if (timed && !streams->in_flight && clock_now() - streams->anchor_time > CLOCK_ANCHOR_LIFE)
+        TRY(calibrate(streams, stream));
+
+    /* What is on the stream may share a marker with this task only if that will not delay it much.
+     */
+    if (timed || !program || !cost_is_quick(&program->cost, task_items(task)))
+        TRY(mark_tail(streams, stream));
+    return wait_for_fence(streams, stream, task->fence);
+}
+
+static struct flight *board(struct streams *streams, struct stream *stream, struct task *task)
+{
+    stream->last_sent_at = clock_now();
+    struct flight *flight = flight_at(stream, ++stream->sent);
+    *flight = (struct flight){.task = task, .sent_at = stream->last_sent_at};
+    streams->in_flight++;
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        STORE_RELAXED(&task->fence->position[i], &streams->streams[i] == stream ? stream->sent : 0);
+    return flight;
+}
+
+dagr_status streams_send(struct streams *streams, struct task *task)
+{
+    struct context *context = streams->context;
+    struct stream *stream = choose_stream(streams, task->fence);
+    dagr_status status = prepare_stream(streams, stream, task);
+    struct flight *flight = board(streams, stream, task);
+    TRY(status);
+    if (task->flags & TASK_TIMED)
+        TRY(record_marker(streams, stream, true, &flight->start));
+
+    const struct launch *launch = launch_of(task);
+    count_command(streams);
+    if (launch->native) {
+        native_run(context, stream->handle, &stream->store, task, launch->native);
+    } else if (program_launch(launch->program, stream->handle, task)) {
+        /* If a marker is refused too, an earlier kernel has killed the context. */
+        TRY(mark_tail(streams, stream));
+        task_fail(context->graph, task, DAGR_ERROR_FAILED, NULL, "could not be launched on %s: %s",
+                  context->entry->id, dagr_last_error());
+    }
+    return flight->start ? mark_tail(streams, stream) : DAGR_OK;
+}
+
+/* ---- Landing ---- */
+
+static struct task *disembark(struct streams *streams, struct stream *stream)
+{
+    struct flight *flight = flight_at(stream, ++stream->landed);
+    recycle_marker(streams, &flight->start);
+    recycle_marker(streams, &flight->end);
+    streams->in_flight--;
+    return flight->task;
+}
+
+/* Lands the flights up to a position whose marker has been passed. */
+static dagr_status land(struct streams *streams, struct stream *stream, uint64_t position,
+                        struct task_list *landed)
+{
+    uint64_t now = clock_now();
+    if (flight_at(stream, position)->start)
+        TRY(read_times(streams, flight_at(stream, position), now));
+
+    uint64_t began = MAX(flight_at(stream, stream->landed + 1)->sent_at, stream->last_landed_at);
+    uint64_t each = (now - began) / (position - stream->landed);
+    stream->last_landed_at = now;
+    while (stream->landed < position) {
+        struct task *task = disembark(streams, stream);
+        struct program *program = launch_of(task)->program;
+        if (program)
+            cost_record(&program->cost, task_items(task), each, QUICK_LAUNCH);
+        task_list_append(landed, task);
+    }
+    return DAGR_OK;
+}
+
+dagr_status streams_poll(struct streams *streams, struct task_list *landed)
+{
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        struct stream *stream = &streams->streams[i];
+        for (bool passed = true; passed && stream->landed < stream->marked;) {
+            uint64_t position = next_marked(stream, stream->landed + 1);
+            TRY(streams->context->backend->query(flight_at(stream, position)->end->handle,
+                                                 &passed));
+            if (passed)
+                TRY(land(streams, stream, position, landed));
+        }
+    }
+    return DAGR_OK;
+}
+
+void streams_abandon(struct streams *streams, struct task_list *unconfirmed)
+{
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        struct stream *stream = &streams->streams[i];
+        while (stream->landed < stream->sent)
+            task_list_append(unconfirmed, disembark(streams, stream));
+    }
+}
+
+/* ---- Creating and destroying ---- */
+
+dagr_status streams_create(struct streams *streams, struct context *context)
+{
+    streams->context = context;
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        TRY(context->backend->create_stream(context->entry, context->handle,
+                                            &streams->streams[i].handle));
+    return DAGR_OK;
+}
+
+void streams_destroy(struct streams *streams, bool has_driver)
+{
+    recycle_marker(streams, &streams->anchor);
+    for (size_t timed = 0; timed < COUNT_OF(streams->spare_markers); timed++) {
+        for (struct marker *marker; (marker = streams->spare_markers[timed]); free(marker)) {
+            streams->spare_markers[timed] = marker->next_spare;
+            if (marker->handle && has_driver)
+                streams->context->backend->destroy_marker(marker->handle);
+        }
+    }
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        native_store_destroy(&streams->streams[i].store, has_driver);
+        if (streams->streams[i].handle && has_driver)
+            streams->context->backend->destroy_stream(streams->streams[i].handle);
+    }
+}
