@@ -14,8 +14,22 @@
 
 enum { MAX_ARGUMENTS = 16 };
 
+#define SUPPRESSIONS "leaks.supp"
+
 static const char out_file[] = "stdout", err_file[] = "stderr";
 static char folder[PATH_MAX];
+
+/* PoCL's compiler leaks, CUDA maps memory in the shadow gap, and LLVM replaces the signal stack. */
+static int excuse_drivers_from_sanitizers(void)
+{
+    FILE *file = fopen(SUPPRESSIONS, "w");
+    if (!file)
+        return -1;
+    fputs("leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n", file);
+    setenv("LSAN_OPTIONS", "print_suppressions=0:suppressions=" SUPPRESSIONS, 1);
+    setenv("ASAN_OPTIONS", "protect_shadow_gap=0:use_sigaltstack=0", 0);
+    return fclose(file);
+}
 
 int enter_temporary_folder(void **state)
 {
@@ -23,13 +37,14 @@ int enter_temporary_folder(void **state)
     const char *parent = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/dagr-example-XXXXXX", parent ? parent : P_tmpdir);
     unsetenv("DAGR_DEVICE");
-    return mkdtemp(folder) ? chdir(folder) : -1;
+    return mkdtemp(folder) && chdir(folder) == 0 ? excuse_drivers_from_sanitizers() : -1;
 }
 
 int remove_temporary_folder(void **state)
 {
     (void)state;
     unlink(FIXTURE);
+    unlink(SUPPRESSIONS);
     unlink(out_file);
     unlink(err_file);
     return rmdir(folder);
