@@ -80,9 +80,8 @@ static dagr_status lay_out(dagr_buffer *buffer, const dagr_buffer_desc *desc)
         buffer->size > PTRDIFF_MAX)
         return FAIL(DAGR_ERROR_LIMIT, "is too large: %zu elements of %zu bytes are 2^63 or more",
                     elements, buffer->element_size);
-    buffer->contents.pitch[0] = 1;
-    for (size_t d = 1; d < DAGR_MAX_RANK; d++)
-        buffer->contents.pitch[d] = buffer->contents.pitch[d - 1] * extent[d - 1];
+    for (size_t d = 0; d < desc->shape.rank; d++)
+        buffer->contents.pitch[d] = d ? buffer->contents.pitch[d - 1] * extent[d - 1] : 1;
 
     buffer->host = buffer->size ? wrapped : NULL;
     if (buffer->host || !buffer->size)

@@ -49,6 +49,7 @@ OUT_OF_LINE static dagr_status attach_launch(struct task *task, struct device *d
                               .program = code ? code->program : NULL,
                               .native = code ? code->native : NULL};
     task->fence = &launch->fence;
+    task->flags |= TASK_INHERITS_TIME; /* even if untimed, to pass on to a successor that is */
     task->executor = &device->issuer.executor;
     return DAGR_OK;
 }

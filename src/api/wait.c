@@ -121,8 +121,7 @@ dagr_status dagr_event_time(dagr_event *event, dagr_time which, uint64_t *ns)
         *ns = event->submitted_at;
         return DAGR_OK;
     }
-    if (!event_is_complete(event))
-        TRY(wait_until_complete(event, NEVER));
+    TRY(wait_until_complete(event, NEVER));
     *ns = which == DAGR_TIME_START ? event->ran.start : event->ran.end;
     return DAGR_OK;
 }

@@ -3,6 +3,7 @@
 #define DAGR_BASE_LIST_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct link {
     struct link *next, *previous;

@@ -179,6 +179,7 @@ dagr_status catalog_check_setting(void)
 dagr_status catalog_find(const char *selector, const struct device_entry **entry)
 {
     TRY(selector ? check_selector(selector, "the device string") : catalog_check_setting());
+    const char *source = selector ? "" : ", which DAGR_DEVICE asks for";
     selector = selector ? selector : setting_text("DAGR_DEVICE");
     selector = selector ? selector : "cpu";
 
@@ -190,7 +191,7 @@ dagr_status catalog_find(const char *selector, const struct device_entry **entry
             return DAGR_OK;
         asked[choice.kind] = true;
     }
-    error_format("there is no device '%s'", selector);
+    error_format("there is no device '%s'%s", selector, source);
     for (size_t kind = 0; kind < COUNT_OF(shelves); kind++)
         if (asked[kind] || (asked[ANY_GPU] && kind != DAGR_BACKEND_CPU))
             describe_shelf((dagr_backend)kind, !asked[kind]);

@@ -209,18 +209,18 @@ static struct interval settle_time(const struct task *task, struct interval ran)
     return (struct interval){MAX(ran.start, not_before), MAX(ran.end, not_before)};
 }
 
-/* `end` is 0 if the predecessor was not timed. */
-static void pass_time_on(struct task *successor, uint64_t end)
+/* `end` is exact if the predecessor was timed, and otherwise the earliest that it can be. */
+OUT_OF_LINE static void pass_time_on(struct task *successor, uint64_t end, bool exact)
 {
     /* Device work has a clock of its own, and may have begun long before this moment. */
-    if (!end && successor->flags & TASK_HOLLOW)
-        end = clock_now();
-    atomic_raise(&successor->not_before, end);
+    bool has_no_clock = successor->flags & TASK_TIMED && successor->flags & TASK_HOLLOW;
+    atomic_raise(&successor->not_before, !exact && has_no_clock ? clock_now() : end);
 }
 
 void task_finish(struct task *task, struct interval ran, struct task_list *ready)
 {
-    if (UNLIKELY(task->flags & TASK_TIMED))
+    bool timed = task->flags & TASK_TIMED;
+    if (UNLIKELY(task->flags & TASK_INHERITS_TIME))
         ran = settle_time(task, ran);
     struct failure *failure = LOAD_RELAXED(&task->failure);
     if (UNLIKELY(task->after || task->spill || failure || task->flags & TASK_DROPS_KERNEL))
@@ -239,7 +239,7 @@ void task_finish(struct task *task, struct interval ran, struct task_list *ready
         struct task *successor = edge->successor;
         edge = edge->next;
         if (UNLIKELY(successor->flags & TASK_INHERITS_TIME))
-            pass_time_on(successor, ran.end);
+            pass_time_on(successor, ran.end, timed);
         bool behind = shares_streams(successor, executor);
         if (count_down(behind ? &successor->fence->unfinished : &successor->waiting_for, 1))
             task_list_prepend(ready, successor); /* edges are newest first */

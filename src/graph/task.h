@@ -73,7 +73,7 @@ struct fence {
 
 enum task_flag {
     TASK_TIMED = 1,
-    TASK_INHERITS_TIME = 2, /* timed, but by no host clock, so its predecessors set not_before */
+    TASK_INHERITS_TIME = 2, /* no host clock times it, so its predecessors set not_before */
     TASK_HOLLOW = 4,        /* runs no code */
     TASK_NESTED = 8,        /* submitted from inside a task */
     TASK_TRANSFER = 16,     /* made by Dagr to move data */
