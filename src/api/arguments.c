@@ -138,7 +138,7 @@ static dagr_status check_event(const dagr_queue *queue, const dagr_event *event,
     return DAGR_OK;
 }
 
-OUT_OF_LINE dagr_status arguments_bind_events(dagr_queue *queue, const dagr_task *desc,
+OUT_OF_LINE dagr_status arguments_bind_events(const dagr_queue *queue, const dagr_task *desc,
                                               struct task *task)
 {
     size_t count = desc->after_count;
@@ -150,14 +150,11 @@ OUT_OF_LINE dagr_status arguments_bind_events(dagr_queue *queue, const dagr_task
                     task_name(task), count, DAGR_MAX_AFTER);
     for (size_t i = 0; i < count; i++)
         TRY(check_event(queue, desc->after[i], task, i));
-    TRY(ref_array_reserve(&queue->predecessors, count));
     task->after = task_store(task, (count + 1) * sizeof *task->after, alignof(void *));
     if (!task->after)
         return OUT_OF_MEMORY();
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         task->after[i] = dagr_event_retain(desc->after[i]);
-        ref_array_add(&queue->predecessors, desc->after[i]->ref);
-    }
     task->after[count] = NULL;
     return DAGR_OK;
 }

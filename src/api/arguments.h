@@ -38,7 +38,8 @@ dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, bool 
 /* Points the buffer arguments to their memory on the device. */
 void arguments_move_to(const struct device *device, struct task *task);
 
-/* Keeps the events of .after in the task, and adds their tasks to the queue's `predecessors`. */
-dagr_status arguments_bind_events(dagr_queue *queue, const dagr_task *desc, struct task *task);
+/* Keeps the events of .after in the task, to see later whether they failed. */
+dagr_status arguments_bind_events(const dagr_queue *queue, const dagr_task *desc,
+                                  struct task *task);
 
 #endif

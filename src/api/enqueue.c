@@ -109,10 +109,6 @@ static dagr_status find_predecessors(struct submission *submission)
 {
     dagr_queue *queue = submission->queue;
     const struct request *request = submission->request;
-    if (queue->leader.id) {
-        TRY(ref_array_reserve(&queue->predecessors, 1));
-        ref_array_add(&queue->predecessors, queue->leader);
-    }
     if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL))
         TRY(follow_whole_queue(queue));
     for (size_t i = 0; i < submission->accesses.count; i++) {
@@ -148,15 +144,40 @@ static dagr_status reserve_edges(struct submission *submission)
     return submission->edges ? DAGR_OK : OUT_OF_MEMORY();
 }
 
+/* Lists the predecessors found so far, and those that add_named_predecessors will add. */
+static dagr_status attach_event(struct submission *submission)
+{
+    const struct ref_array *found = &submission->queue->predecessors;
+    const dagr_task *desc = submission->request->desc;
+    dagr_event *event = submission->task->event =
+        event_create(found->count + desc->after_count + 1);
+    if (!event)
+        return OUT_OF_MEMORY();
+    for (size_t i = 0; i < found->count; i++)
+        event_add_dependency(event, found->items[i].id);
+    for (size_t i = 0; i < desc->after_count; i++)
+        event_add_dependency(event, desc->after[i]->id);
+    event_add_dependency(event, submission->queue->leader_id);
+    event_sort_dependencies(event);
+    return DAGR_OK;
+}
+
+static dagr_status add_named_predecessors(dagr_queue *queue, const dagr_task *desc)
+{
+    TRY(ref_array_reserve(&queue->predecessors, desc->after_count + 1));
+    for (size_t i = 0; i < desc->after_count; i++)
+        ref_array_add(&queue->predecessors, desc->after[i]->ref);
+    ref_array_add(&queue->predecessors, queue->leader);
+    return DAGR_OK;
+}
+
 static dagr_status reserve(struct submission *submission, bool has_event)
 {
     struct ref_array *predecessors = &submission->queue->predecessors;
     TRY(find_predecessors(submission));
-    if (has_event) {
-        submission->task->event = event_create(predecessors->items, predecessors->count);
-        if (!submission->task->event)
-            return OUT_OF_MEMORY();
-    }
+    if (has_event)
+        TRY(attach_event(submission));
+    TRY(add_named_predecessors(submission->queue, submission->request->desc));
     ref_array_drop_finished(predecessors);
     bool is_free = !predecessors->count && !submission->moving;
     return is_free ? DAGR_OK : reserve_edges(submission);
@@ -197,8 +218,10 @@ static void commit(struct submission *submission)
 
     struct task_ref ref = request->task = ledger_enter(&queue->ledger, task);
     record_accesses(&submission->accesses, ref);
-    if (queue->in_order || request->options & REQUEST_LEADS)
+    if (queue->in_order || request->options & REQUEST_LEADS) {
         queue->leader = ref;
+        queue->leader_id = ref.id;
+    }
     if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL))
         queue->last_barrier_id = ref.id;
 
@@ -229,10 +252,7 @@ static void start(struct submission *submission, dagr_event **event)
     }
     if (event) {
         *event = task->event;
-        (*event)->runtime = runtime;
-        (*event)->runtime_serial = runtime->serial;
-        (*event)->ref = request->task;
-        (*event)->on_device = task->fence;
+        queue_stamp_event(submission->queue, *event, request->task.id, request->task);
         (*event)->submitted_at = now;
     }
 

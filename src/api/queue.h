@@ -3,6 +3,7 @@
 #define DAGR_API_QUEUE_H
 
 #include "api/runtime.h"
+#include "graph/event.h"
 #include "graph/history.h"
 #include "graph/ledger.h"
 
@@ -18,6 +19,7 @@ struct dagr_queue {
     struct spinlock lock;
     bool newest_was_ready;    /* so its slot is probably free again, and warm */
     struct task_ref leader;   /* what the next task follows: the last barrier, or in order, task */
+    uint64_t leader_id;       /* as users see it: a barrier that rides on the leader has its own */
     uint64_t last_barrier_id; /* of those that follow every earlier task */
     struct ref_array predecessors; /* of the task being submitted */
     size_t window;
@@ -37,6 +39,17 @@ static inline dagr_status queue_check_owns(const dagr_queue *queue, const dagr_r
         return FAIL(DAGR_ERROR_INVALID, "%s '%s' belongs to another runtime than queue '%s'", kind,
                     name, queue->name);
     return DAGR_OK;
+}
+
+/* Sets what an event takes from the queue and the task that it stands for. */
+static inline void queue_stamp_event(const dagr_queue *queue, dagr_event *event, uint64_t id,
+                                     struct task_ref task)
+{
+    event->id = id;
+    event->ref = task;
+    event->runtime = queue->runtime;
+    event->runtime_serial = queue->runtime->serial;
+    event->on_device = queue->device;
 }
 
 /* Frees the slots of finished tasks and, where allowed, waits while the window is full. Called with

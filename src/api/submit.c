@@ -1,4 +1,4 @@
-/* The public calls that submit kernels and barriers. */
+/* The public call that submits kernels. */
 #include "api/enqueue.h"
 #include "api/kernels.h"
 #include "api/shape.h"
@@ -82,24 +82,4 @@ dagr_status dagr_submit_sized(dagr_queue *queue, const dagr_task *task, size_t t
         task = &resized;
     }
     return submit(queue, task, event);
-}
-
-dagr_status dagr_barrier(dagr_queue *queue, dagr_event **event)
-{
-    REQUIRE(queue);
-    TRY(process_check_owner(queue->generation));
-    if (queue->in_order && !event)
-        return DAGR_OK;
-    struct request request = {.desc = &no_arguments,
-                              .options = queue->in_order ? 0 : REQUEST_LEADS | REQUEST_FOLLOWS_ALL};
-    return enqueue(queue, &request, event);
-}
-
-dagr_status dagr_barrier_after(dagr_queue *queue, dagr_event *const *events, size_t count,
-                               dagr_event **event)
-{
-    REQUIRE(queue);
-    TRY(process_check_owner(queue->generation));
-    dagr_task desc = {.after = events, .after_count = count};
-    return enqueue(queue, &(struct request){.desc = &desc, .options = REQUEST_LEADS}, event);
 }

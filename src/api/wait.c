@@ -116,7 +116,7 @@ dagr_status dagr_event_time(dagr_event *event, dagr_time which, uint64_t *ns)
     if (!event->submitted_at)
         return FAIL(DAGR_ERROR_NOT_TIMED,
                     "task %llu has no times: set .profiling on its queue or on the task",
-                    (unsigned long long)event->ref.id);
+                    (unsigned long long)event->id);
     if (which == DAGR_TIME_SUBMIT) {
         *ns = event->submitted_at;
         return DAGR_OK;

@@ -66,10 +66,16 @@ enum {
     STREAM_COUNT = 8,
     /* Tasks sent and not yet seen to end. Past about 1,000, CUDA's launch call blocks. */
     MAX_IN_FLIGHT = 512,
-    /* A marker costs a tenth of a launch, so runs of up to MARKER_INTERVAL kernels quicker than
-     * this share one. Longer runs report a task's end later. */
-    QUICK_LAUNCH = 20 * MICROSECOND,
-    MARKER_INTERVAL = 16,
+    /* A kernel quicker than this costs more to launch than to run. It is not worth a wait between
+     * streams, or a marker of its own. The figure includes the markers that measure it. */
+    QUICK_LAUNCH = 10 * MICROSECOND,
+    /* One launch of a kernel in this many is measured, at the price of about three launches. */
+    LAUNCHES_PER_SAMPLE = 512,
+    /* The longest that tasks are issued without a look at what has landed. Each look costs about a
+     * launch. */
+    BATCH_TIME = 200 * MICROSECOND,
+    /* A stream this far behind is not running quick kernels, whatever was measured. */
+    QUICK_BACKLOG = 160,
     /* How long a device thread polls busy streams without pause. After that it naps for this
      * fraction of the time that it has waited, which is also how late it may be. */
     DEVICE_SPIN_TIME = 200 * MICROSECOND,

@@ -40,7 +40,7 @@ OUT_OF_LINE static struct interval call_timed(struct seat *seat, struct task *ta
     struct interval ran = {start ? start : clock_now(), 0};
     call_whole_task(seat, task);
     ran.end = clock_now();
-    cost_record(&task->kernel->cost, task_items(task), ran.end - ran.start, QUICK_KERNEL);
+    cost_record(&task->kernel->cost, task_items(task), ran.end - ran.start);
     /* A fixed period could fall in step with the program. */
     seat->runs_until_sample = seat_random(seat) % (2 * RUNS_PER_SAMPLE);
     return ran;
@@ -68,7 +68,7 @@ static inline void call_watchfully(struct seat *seat, struct task *task)
     if (UNLIKELY(took)) {
         seat->runs_until_sample = 0;
         if (took > LONGEST_TICK)
-            cost_record(&task->kernel->cost, task_items(task), took, QUICK_KERNEL);
+            cost_record(&task->kernel->cost, task_items(task), took);
     }
 }
 
@@ -145,7 +145,7 @@ static struct task *take_part(struct seat *seat, struct range *range)
     unlist_range(pool, range);
     if (!count_down(&range->members, 1))
         return NULL;
-    cost_record(&task->kernel->cost, task_items(task), range->busy_time, QUICK_KERNEL);
+    cost_record(&task->kernel->cost, task_items(task), range->busy_time);
     struct interval ran = {range->started_at, range->started_at ? clock_now() : 0};
     return finish_on_seat(seat, task, ran);
 }

@@ -127,7 +127,8 @@ static dagr_status issue_task(struct issuer *issuer, struct task *task, struct t
 /* Issues a batch, and sets *progress if there was one. */
 static dagr_status issue_batch(struct issuer *issuer, struct task_list *over, bool *progress)
 {
-    for (int i = 0; i < MARKER_INTERVAL && issuer->streams.in_flight < MAX_IN_FLIGHT; i++) {
+    uint64_t end = clock_after(BATCH_TIME);
+    while (issuer->streams.in_flight < MAX_IN_FLIGHT && clock_now() < end) {
         empty_inbox(issuer);
         struct task *task = task_list_pop(&issuer->ready);
         if (!task)
@@ -142,8 +143,9 @@ static dagr_status drive_streams(struct issuer *issuer, struct task_list *over, 
 {
     TRY(context_enter(issuer->context));
     dagr_status status = issue_batch(issuer, over, progress);
-    status = status ? status : streams_mark_all(&issuer->streams);
+    /* In this order, since a marker that has only just been recorded is not worth a query. */
     status = status ? status : streams_poll(&issuer->streams, over);
+    status = status ? status : streams_mark_all(&issuer->streams);
     context_leave(issuer->context);
     return status;
 }

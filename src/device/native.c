@@ -90,6 +90,19 @@ static dagr_status fill_by_doubling(const struct backend *backend, void *stream,
     return DAGR_OK;
 }
 
+/* NVIDIA's OpenCL driver silently fills too little of 4 GiB or more. */
+static dagr_status fill_in_pieces(const struct backend *backend, void *stream,
+                                  struct device_address to, size_t size, const void *pattern,
+                                  size_t pattern_size)
+{
+    enum { PIECE = 1 << 30 };
+    for (size_t done = 0; done < size; done += PIECE) {
+        struct device_address rest = {to.memory, to.offset + done};
+        TRY(backend->fill(stream, rest, MIN(size - done, PIECE), pattern, pattern_size));
+    }
+    return DAGR_OK;
+}
+
 int native_fill(const dagr_chunk *chunk)
 {
     const struct backend *backend = native_call_of(chunk)->backend;
@@ -100,6 +113,6 @@ int native_fill(const dagr_chunk *chunk)
     bool direct =
         pattern_size <= backend->largest_fill_pattern && !(pattern_size & (pattern_size - 1));
     return native_result(
-        chunk, direct ? backend->fill(chunk->stream, to, size, pattern, pattern_size)
+        chunk, direct ? fill_in_pieces(backend, chunk->stream, to, size, pattern, pattern_size)
                       : fill_by_doubling(backend, chunk->stream, to, size, pattern, pattern_size));
 }

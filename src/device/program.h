@@ -7,7 +7,11 @@
 struct program {
     struct context *context;
     struct program *next; /* of the same kernel */
-    struct cost cost;
+
+    /* The device thread's. */
+    size_t quick_items; /* ranges up to this are quicker than QUICK_LAUNCH */
+    unsigned launches_until_sample;
+
     void *module, *function;
     size_t max_group_items;
     size_t required_group[DAGR_MAX_RANK];

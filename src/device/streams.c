@@ -95,19 +95,18 @@ static dagr_status calibrate(struct streams *streams, struct stream *stream)
     return DAGR_OK;
 }
 
-static dagr_status read_times(struct streams *streams, struct flight *flight, uint64_t now)
+/* Puts the task's times on the host's clock. */
+static dagr_status place_in_time(struct streams *streams, struct flight *flight, int64_t duration)
 {
     const struct backend *backend = streams->context->backend;
-    struct reading reading;
-    TRY(backend->elapsed(flight->start->handle, flight->end->handle, &reading.duration));
+    struct reading reading = {duration, duration};
 
     /* With no anchor yet, all that is known is that the task began after it was sent. */
     uint64_t anchor_time = streams->anchor ? streams->anchor_time : flight->sent_at, nudge = 0;
-    reading.anchor_to_end = reading.duration;
     if (streams->anchor)
         TRY(backend->elapsed(streams->anchor->handle, flight->end->handle, &reading.anchor_to_end));
 
-    struct interval seen = {flight->sent_at, now};
+    struct interval seen = {flight->sent_at, clock_now()};
     struct interval ran = timebase_place(anchor_time, reading, seen, &nudge);
     launch_of(flight->task)->ran = ran;
     atomic_raise(&streams->context->largest_nudge, nudge);
@@ -119,18 +118,55 @@ static dagr_status read_times(struct streams *streams, struct flight *flight, ui
     return DAGR_OK;
 }
 
+static dagr_status read_clock(struct streams *streams, struct flight *flight)
+{
+    int64_t duration;
+    TRY(streams->context->backend->elapsed(flight->start->handle, flight->end->handle, &duration));
+    struct program *program = launch_of(flight->task)->program;
+    size_t items = task_items(flight->task);
+    if (program && duration < QUICK_LAUNCH)
+        program->quick_items = MAX(program->quick_items, items);
+    else if (program)
+        program->quick_items = MIN(program->quick_items, items - 1);
+    return flight->task->flags & TASK_TIMED ? place_in_time(streams, flight, duration) : DAGR_OK;
+}
+
+static bool is_quick(const struct task *task)
+{
+    const struct program *program = launch_of(task)->program;
+    return program && task_items(task) <= program->quick_items;
+}
+
+/* A kernel that is not quick is measured more often: that costs it less, and its first run, which
+ * may include loading its code, says little. */
+static bool is_due_for_sample(const struct task *task)
+{
+    struct program *program = launch_of(task)->program;
+    if (!program || program->launches_until_sample--)
+        return false;
+    program->launches_until_sample = is_quick(task) ? LAUNCHES_PER_SAMPLE : RUNS_PER_SAMPLE;
+    return true;
+}
+
 /* ---- Sending ---- */
 
-/* Straight behind a predecessor; or else on an idle stream; or else on the one least recently used.
- */
-static struct stream *choose_stream(struct streams *streams, const struct fence *fence)
+/* Whether the task would do well on a stream where it has a predecessor in flight. */
+static bool fits_behind(const struct stream *stream, const struct task *task, uint64_t position)
+{
+    return position == stream->sent ||
+           (is_quick(task) && stream->sent - stream->landed < QUICK_BACKLOG);
+}
+
+/* Behind a predecessor; or else on an idle stream; or else on the one least recently used. */
+static struct stream *choose_stream(struct streams *streams, const struct task *task)
 {
     struct stream *behind = NULL, *idle = NULL, *oldest = &streams->streams[0];
     for (size_t i = 0; i < STREAM_COUNT; i++) {
         struct stream *stream = &streams->streams[i];
+        uint64_t position = LOAD_RELAXED(&task->fence->position[i]);
         if (stream->landed == stream->sent)
             idle = idle ? idle : stream;
-        else if (LOAD_RELAXED(&fence->position[i]) == stream->sent &&
+        else if (position > stream->landed && fits_behind(stream, task, position) &&
                  (!behind || stream->last_sent_at > behind->last_sent_at))
             behind = stream;
         if (stream->last_sent_at < oldest->last_sent_at)
@@ -161,16 +197,13 @@ static dagr_status wait_for_fence(struct streams *streams, struct stream *stream
 }
 
 static dagr_status prepare_stream(struct streams *streams, struct stream *stream,
-                                  const struct task *task)
+                                  const struct task *task, bool measured)
 {
-    const struct program *program = launch_of(task)->program;
-    bool timed = task->flags & TASK_TIMED;
-    if (timed && !streams->in_flight && clock_now() - streams->anchor_time > CLOCK_ANCHOR_LIFE)
+    if (task->flags & TASK_TIMED && !streams->in_flight &&
+        clock_now() - streams->anchor_time > CLOCK_ANCHOR_LIFE)
         TRY(calibrate(streams, stream));
-
-    /* What is on the stream may share a marker with this task only if that will not delay it much.
-     */
-    if (timed || !program || !cost_is_quick(&program->cost, task_items(task)))
+    /* What is on the stream shares a marker with this task only if that will not delay it much. */
+    if (measured || !is_quick(task))
         TRY(mark_tail(streams, stream));
     return wait_for_fence(streams, stream, task->fence);
 }
@@ -189,11 +222,12 @@ static struct flight *board(struct streams *streams, struct stream *stream, stru
 dagr_status streams_send(struct streams *streams, struct task *task)
 {
     struct context *context = streams->context;
-    struct stream *stream = choose_stream(streams, task->fence);
-    dagr_status status = prepare_stream(streams, stream, task);
+    struct stream *stream = choose_stream(streams, task);
+    bool measured = task->flags & TASK_TIMED || is_due_for_sample(task);
+    dagr_status status = prepare_stream(streams, stream, task, measured);
     struct flight *flight = board(streams, stream, task);
     TRY(status);
-    if (task->flags & TASK_TIMED)
+    if (measured)
         TRY(record_marker(streams, stream, true, &flight->start));
 
     const struct launch *launch = launch_of(task);
@@ -224,35 +258,38 @@ static struct task *disembark(struct streams *streams, struct stream *stream)
 static dagr_status land(struct streams *streams, struct stream *stream, uint64_t position,
                         struct task_list *landed)
 {
-    uint64_t now = clock_now();
-    if (flight_at(stream, position)->start)
-        TRY(read_times(streams, flight_at(stream, position), now));
-
-    uint64_t began = MAX(flight_at(stream, stream->landed + 1)->sent_at, stream->last_landed_at);
-    uint64_t each = (now - began) / (position - stream->landed);
-    stream->last_landed_at = now;
+    /* Kernels that took this long to land may have stopped being quick. */
+    bool late = clock_now() - flight_at(stream, position)->sent_at > LONGEST_NAP;
     while (stream->landed < position) {
-        struct task *task = disembark(streams, stream);
-        struct program *program = launch_of(task)->program;
-        if (program)
-            cost_record(&program->cost, task_items(task), each, QUICK_LAUNCH);
-        task_list_append(landed, task);
+        struct flight *flight = flight_at(stream, stream->landed + 1);
+        if (flight->start)
+            TRY(read_clock(streams, flight));
+        else if (late && is_quick(flight->task))
+            launch_of(flight->task)->program->launches_until_sample = 0;
+        task_list_append(landed, disembark(streams, stream));
+    }
+    return DAGR_OK;
+}
+
+/* A query costs about half a launch, so each success doubles the stride. */
+static dagr_status poll_stream(struct streams *streams, struct stream *stream,
+                               struct task_list *landed)
+{
+    for (uint64_t stride = 1; stream->landed < stream->marked; stride *= 2) {
+        uint64_t position = next_marked(stream, MIN(stream->landed + stride, stream->marked));
+        bool passed;
+        TRY(streams->context->backend->query(flight_at(stream, position)->end->handle, &passed));
+        if (!passed)
+            break;
+        TRY(land(streams, stream, position, landed));
     }
     return DAGR_OK;
 }
 
 dagr_status streams_poll(struct streams *streams, struct task_list *landed)
 {
-    for (size_t i = 0; i < STREAM_COUNT; i++) {
-        struct stream *stream = &streams->streams[i];
-        for (bool passed = true; passed && stream->landed < stream->marked;) {
-            uint64_t position = next_marked(stream, stream->landed + 1);
-            TRY(streams->context->backend->query(flight_at(stream, position)->end->handle,
-                                                 &passed));
-            if (passed)
-                TRY(land(streams, stream, position, landed));
-        }
-    }
+    for (size_t i = 0; i < STREAM_COUNT; i++)
+        TRY(poll_stream(streams, &streams->streams[i], landed));
     return DAGR_OK;
 }
 

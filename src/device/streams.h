@@ -34,7 +34,7 @@ struct marker {
 struct flight {
     struct task *task;
     uint64_t sent_at;
-    struct marker *start; /* if it is timed */
+    struct marker *start; /* if it is timed or sampled */
     struct marker *end;   /* NULL if a later flight's marker covers it */
 };
 
@@ -42,7 +42,7 @@ struct stream {
     void *handle;
     uint64_t sent, marked, landed;  /* positions */
     uint64_t implies[STREAM_COUNT]; /* how far each other stream has got before the next starts */
-    uint64_t last_sent_at, last_landed_at;
+    uint64_t last_sent_at;
     struct native_store store;
     struct flight flights[MAX_IN_FLIGHT]; /* by position, in a ring */
 };

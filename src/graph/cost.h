@@ -28,15 +28,15 @@ static inline bool cost_is_in_doubt(const struct cost *cost)
     return debt > 0 && debt < COST_LIMIT;
 }
 
-static inline void cost_record(struct cost *cost, size_t items, uint64_t took, uint64_t allowance)
+static inline void cost_record(struct cost *cost, size_t items, uint64_t took)
 {
     if (items > LOAD_RELAXED(&cost->quick_items)) {
-        if (took >= allowance)
+        if (took >= QUICK_KERNEL)
             return;
         STORE_RELAXED(&cost->quick_items, items);
     }
     unsigned before = LOAD_RELAXED(&cost->debt);
-    uint64_t owed = before + took * COST_UNIT / allowance;
+    uint64_t owed = before + took * COST_UNIT / QUICK_KERNEL;
     unsigned after = (unsigned)MIN(MAX(owed, COST_UNIT) - COST_UNIT, 2 * COST_LIMIT);
     if (after != before)
         STORE_RELAXED(&cost->debt, after);

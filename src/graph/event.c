@@ -9,9 +9,10 @@ static int compare_ids(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* Sorts the ids and drops repeats. Returns how many are left. */
-static size_t sort_ids(uint64_t *ids, size_t count)
+void event_sort_dependencies(dagr_event *event)
 {
+    uint64_t *ids = event->dependencies;
+    size_t count = event->dependency_count;
     enum { FEW = 16 }; /* for which qsort would cost more than the rest of a submit */
     if (count > FEW)
         qsort(ids, count, sizeof *ids, compare_ids);
@@ -27,12 +28,12 @@ static size_t sort_ids(uint64_t *ids, size_t count)
             ids[j] = ids[j - 1];
         ids[place] = id;
     }
-    return kept;
+    event->dependency_count = kept;
 }
 
-dagr_event *event_create(const struct task_ref *dependencies, size_t count)
+dagr_event *event_create(size_t most_dependencies)
 {
-    dagr_event *event = malloc(sizeof *event + count * sizeof *event->dependencies);
+    dagr_event *event = malloc(sizeof *event + most_dependencies * sizeof *event->dependencies);
     if (!event)
         return NULL;
     atomic_init(&event->references, 2);
@@ -40,9 +41,7 @@ dagr_event *event_create(const struct task_ref *dependencies, size_t count)
     event->failure = NULL;
     event->generation = process_generation;
     event->submitted_at = 0;
-    for (size_t i = 0; i < count; i++)
-        event->dependencies[i] = dependencies[i].id;
-    event->dependency_count = sort_ids(event->dependencies, count);
+    event->dependency_count = 0;
     return event;
 }
 
@@ -81,13 +80,15 @@ dagr_status dagr_event_cancel(dagr_event *event)
     if (atomic_compare_exchange_strong(&event->phase, &phase, PHASE_CANCELLED) ||
         phase == PHASE_CANCELLED)
         return DAGR_OK;
+    if (phase == PHASE_RIDING)
+        return FAIL(DAGR_ERROR_TOO_LATE, "a barrier on an in-order queue has nothing to cancel");
     return FAIL(DAGR_ERROR_TOO_LATE, "task %llu cannot be cancelled: it has %s",
-                (unsigned long long)event->ref.id, phase == PHASE_RUNNING ? "started" : "ended");
+                (unsigned long long)event->id, phase == PHASE_RUNNING ? "started" : "ended");
 }
 
 uint64_t dagr_event_id(const dagr_event *event)
 {
-    return event ? event->ref.id : 0;
+    return event ? event->id : 0;
 }
 
 dagr_status dagr_event_dependencies(const dagr_event *event, const uint64_t **ids, size_t *count)

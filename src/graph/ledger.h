@@ -49,12 +49,17 @@ static inline void ledger_give_back(struct ledger *ledger, struct task *task)
 
 void ledger_renew_ids(struct ledger *ledger);
 
-/* Gives the task its id, which makes it pending. */
-static inline struct task_ref ledger_enter(struct ledger *ledger, struct task *task)
+static inline uint64_t ledger_next_id(struct ledger *ledger)
 {
     if (UNLIKELY(ledger->last_id == ledger->id_limit))
         ledger_renew_ids(ledger);
-    uint64_t id = ++ledger->last_id;
+    return ++ledger->last_id;
+}
+
+/* Gives the task its id, which makes it pending. */
+static inline struct task_ref ledger_enter(struct ledger *ledger, struct task *task)
+{
+    uint64_t id = ledger_next_id(ledger);
     /* Pairs with the acquire in task_state, for whoever holds a reference to an earlier task in
      * this slot: they must see what that task wrote, as this thread has. */
     atomic_store_explicit(&task->state, id << STATE_BITS, memory_order_release);

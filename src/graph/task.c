@@ -137,6 +137,17 @@ unsigned task_link(struct task *task, const struct task_ref *predecessors, size_
     return unlinked;
 }
 
+bool task_add_rider(struct task_ref ref, dagr_event *event)
+{
+    uint64_t state = ref.id ? task_lock(ref.task, ref.id) : 0;
+    if (!state)
+        return false;
+    event->next_rider = ref.task->riders;
+    ref.task->riders = event;
+    task_unlock(ref.task, state);
+    return true;
+}
+
 /* ---- Start ---- */
 
 bool task_start(struct task *task, unsigned unlinked)
@@ -177,6 +188,7 @@ void task_issue(struct task *task, struct task_list *ready)
     for (; edge; edge = edge->next) {
         struct task *successor = edge->successor;
         if (shares_streams(successor, task->executor)) {
+            task_prefetch(successor);
             fence_merge(successor->fence, task->fence);
             if (count_down(&successor->waiting_for, 1))
                 task_list_prepend(&released, successor);
@@ -217,6 +229,16 @@ OUT_OF_LINE static void pass_time_on(struct task *successor, uint64_t end, bool 
     atomic_raise(&successor->not_before, !exact && has_no_clock ? clock_now() : end);
 }
 
+OUT_OF_LINE static void complete_riders(struct task *task, uint64_t end)
+{
+    while (task->riders) {
+        dagr_event *event = task->riders;
+        task->riders = event->next_rider;
+        uint64_t time = MAX(end, event->submitted_at);
+        event_complete(event, (struct interval){time, time});
+    }
+}
+
 void task_finish(struct task *task, struct interval ran, struct task_list *ready)
 {
     bool timed = task->flags & TASK_TIMED;
@@ -231,6 +253,8 @@ void task_finish(struct task *task, struct interval ran, struct task_list *ready
     const struct executor *executor = task->executor;
     uint64_t state = task_lock_own(task);
     struct edge *edge = task->successors;
+    if (UNLIKELY(task->riders))
+        complete_riders(task, timed ? ran.end : clock_now());
     task_unlock(task, 0); /* from here on the slot may hold another task */
     wake_watchers(task, state);
 

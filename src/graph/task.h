@@ -82,7 +82,7 @@ enum task_flag {
 
 /* The low bits of `state`. The rest is the id, and all of it is 0 once the task has finished. */
 enum task_state {
-    STATE_LOCKED = 1,  /* someone is using `successors` */
+    STATE_LOCKED = 1,  /* someone is using `successors` or `riders` */
     STATE_WATCHED = 2, /* someone may be asleep on `wakeups` */
     STATE_ISSUED = 4,  /* sent to its device, or, for a mapping, granted */
     STATE_BITS = 3,
@@ -92,6 +92,7 @@ struct task {
     /* Written by any thread. */
     alignas(CACHE_LINE) _Atomic uint64_t state;
     struct edge *successors;
+    dagr_event *riders;
     atomic_uint waiting_for; /* predecessors, plus one until the task is started */
     atomic_uint wakeups;
     struct task *next;           /* in whichever list of tasks holds it */
@@ -193,6 +194,13 @@ static inline bool task_has_reached(struct task_ref ref, uint64_t stage)
     return state >> STATE_BITS != ref.id || state & stage;
 }
 
+/* For a task that another core wrote: fetches its lines together, not one miss after another. */
+static inline void task_prefetch(const struct task *task)
+{
+    for (size_t offset = 0; offset < TASK_SLOT_SIZE; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)task + offset);
+}
+
 static inline struct binding *task_bindings(const struct task *task)
 {
     return (struct binding *)(task->args + task->arg_count);
@@ -235,6 +243,10 @@ unsigned task_link(struct task *task, const struct task_ref *predecessors, size_
 
 /* Lets the task run. Returns true if it is ready now, in which case the caller dispatches it. */
 bool task_start(struct task *task, unsigned unlinked);
+
+/* Has an event complete when a pending task finishes, no earlier than the event's submit time and
+ * whether or not the task fails. Returns false if it has finished already. */
+bool task_add_rider(struct task_ref ref, dagr_event *event);
 
 /* ---- On any thread ---- */
 

@@ -36,12 +36,15 @@ static dagr_status build_program(const struct opencl_job *job, const char *appen
     if (result)
         return FAIL(DAGR_ERROR_BUILD, "the driver refused the code: OpenCL error %d", result);
 
+    const char *own = desc->opencl_options ? desc->opencl_options : "";
     char *options;
-    if (asprintf(&options, "-cl-kernel-arg-info %s",
-                 desc->opencl_options ? desc->opencl_options : "") < 0)
+    if (asprintf(&options, "-cl-kernel-arg-info %s", own) < 0)
         return OUT_OF_MEMORY();
     result = opencl.clBuildProgram(*program, 1, &job->device, options, NULL, NULL);
     free(options);
+    /* NVIDIA's compiler fails with that option if any kernel has no parameters. */
+    if (result)
+        result = opencl.clBuildProgram(*program, 1, &job->device, own, NULL, NULL);
     return result ? fail_with_log(job, *program, result) : DAGR_OK;
 }
 
@@ -69,17 +72,14 @@ static size_t size_accepted(void *kernel, unsigned index)
     return 0;
 }
 
-static void describe_parameter(void *kernel, unsigned index, struct parameter *parameter)
+/* A value cannot be NULL, and only local memory can be NULL at any size. */
+static struct parameter describe_parameter(void *kernel, unsigned index)
 {
-    unsigned space;
-    if (opencl.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, INTO(space)))
-        *parameter = (struct parameter){PARAMETER_UNKNOWN, size_accepted(kernel, index)};
-    else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
-        *parameter = (struct parameter){PARAMETER_VALUE, size_accepted(kernel, index)};
-    else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
-        *parameter = (struct parameter){PARAMETER_LOCAL, 0};
-    else
-        *parameter = (struct parameter){PARAMETER_BUFFER, sizeof(void *)};
+    if (opencl.clSetKernelArg(kernel, index, sizeof(void *), NULL))
+        return (struct parameter){PARAMETER_VALUE, size_accepted(kernel, index)};
+    if (opencl.clSetKernelArg(kernel, index, 8 * sizeof(void *), NULL))
+        return (struct parameter){PARAMETER_BUFFER, sizeof(void *)};
+    return (struct parameter){PARAMETER_LOCAL, 0};
 }
 
 /* Source for one kernel for each value of unknown size, whose required group size is that size. */
@@ -95,7 +95,7 @@ static char *write_probes(const struct device_code *code)
             !opencl.clGetKernelArgInfo(code->function, i, CL_KERNEL_ARG_TYPE_NAME, INTO(type)))
             fprintf(stream,
                     "\n\n__kernel __attribute__((reqd_work_group_size(sizeof(%s), 1, 1)))"
-                    " void dagr_probe_%u(void) {}",
+                    " void dagr_probe_%u(int unused) {}",
                     type, i);
     fclose(stream);
     return text;
@@ -134,7 +134,7 @@ static dagr_status describe_kernel(const struct opencl_job *job, struct device_c
                INTO(code->required_group)));
     code->parameter_count = count;
     for (unsigned i = 0; i < count; i++)
-        describe_parameter(kernel, i, &code->parameters[i]);
+        code->parameters[i] = describe_parameter(kernel, i);
     if (job->desc->opencl_source)
         probe_sizes(job, code);
     return DAGR_OK;

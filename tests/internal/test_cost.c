@@ -5,7 +5,7 @@
 static void record(struct cost *cost, size_t items, uint64_t took, int times)
 {
     while (times--)
-        cost_record(cost, items, took, QUICK_KERNEL);
+        cost_record(cost, items, took);
 }
 
 static void a_kernel_is_quick_only_once_it_has_been_seen_to_be(void **state)
