@@ -56,7 +56,8 @@ static void a_barrier_on_an_unused_queue_happens_within_the_call(void)
 
 static void check_barrier_after_finished_work(dagr_queue *queue)
 {
-    assert_ok(dagr_event_wait(SUBMIT(queue, NOTHING)));
+    SUBMIT(queue, NOTHING);
+    assert_ok(dagr_queue_wait(queue));
     check_barrier_is_immediate(queue);
     check_barrier_is_immediate(queue);
 }

@@ -15,7 +15,7 @@ static void run_with_small_stacks(thread_body *body)
     pthread_attr_t usual, small;
     pthread_getattr_default_np(&usual);
     pthread_attr_init(&small);
-    assert_int_equal(pthread_attr_setstacksize(&small, KIB(256)), 0);
+    assert_int_equal(pthread_attr_setstacksize(&small, KIB(256) + STACK_TAKEN_BY_SANITIZER), 0);
     /* The drivers' compilers need more than that. */
     assert_ok(dagr_event_wait(SUBMIT(test.queue, INCREMENT(make_words("warm")))));
     assert_int_equal(pthread_setattr_default_np(&small), 0);

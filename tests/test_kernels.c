@@ -153,7 +153,8 @@ static void a_kernel_has_1_mib_of_stack_even_if_its_submitter_has_less(void)
 
 static void a_host_task_has_8_mib_of_stack(void)
 {
-    POST(test.cpu, .kernel = KERNEL(.host = use_stack), DAGR_ARGS(MOST_OF(MIB(8))));
+    POST(test.cpu, .kernel = KERNEL(.host = use_stack),
+         DAGR_ARGS(MOST_OF(MIB(8) - STACK_TAKEN_BY_SANITIZER)));
     assert_ok(dagr_queue_wait(test.cpu));
 }
 

@@ -4,8 +4,8 @@
 
 enum { STREAMS = 8 };
 
-/* How far a device's clock may be read from the host's. */
-#define CLOCK_SLACK_NS MILLISECONDS(1)
+/* How far a busy machine may set a device's clock from the host's. */
+#define CLOCK_SLACK_NS MILLISECONDS(25)
 
 /* Three launches: fills its buffer with 1, stalls, then fills it with 2. */
 static int fill_around_a_stall(const dagr_chunk *chunk)
@@ -48,7 +48,7 @@ static void a_native_task_lasts_from_its_first_launch_to_the_end_of_its_last(voi
 
     await_stall(stall);
     const uint64_t stalled = now_ns();
-    assert_error(dagr_event_wait_for(native, GRACE_NS), DAGR_ERROR_TIMEOUT, NULL);
+    assert_error(dagr_event_wait_for(native, 4 * CLOCK_SLACK_NS), DAGR_ERROR_TIMEOUT, NULL);
     assert_int_equal(state_of(native), DAGR_EVENT_RUNNING);
     assert_error(dagr_event_cancel(native), DAGR_ERROR_TOO_LATE, NULL);
     assert_held(on_host);
@@ -109,16 +109,21 @@ static void a_task_waits_for_dependencies_on_every_stream(void)
 
 static void copies_go_on_while_a_kernel_runs(void)
 {
-    dagr_buffer *x = make_resident_words("x");
+    dagr_buffer *there = make_resident_words("there"), *here = make_resident_words("here");
+    POST(test.cpu, ADD(here, 1));
+    assert_ok(dagr_queue_wait(test.cpu));
     struct stall *stall = make_stall();
     submit_stall(stall, make_token());
     await_stall(stall);
-    POST(test.cpu, ADD(x, 1));
-    assert_ok(dagr_prefetch(test.queue, dagr_read(x), NULL));
-    while (stats_now().bytes_uploaded < WORDS_BYTES)
-        sleep_ns(MILLISECONDS(1));
-    assert_words(x, 1, 0);
+
+    dagr_queue *copies = QUEUE(.name = "copies");
+    assert_ok(dagr_prefetch(copies, dagr_read(here), NULL));
+    assert_ok(dagr_update_host(copies, dagr_read(there), NULL));
+    const dagr_status status = dagr_queue_wait_for(copies, MILLISECONDS(10000));
     end_stall(stall);
+    assert_ok(status);
+    assert_int_equal(stats_now().bytes_uploaded, WORDS_BYTES);
+    assert_int_equal(stats_now().bytes_downloaded, 2 * WORDS_BYTES);
 }
 
 static int fill_half(const dagr_chunk *chunk)

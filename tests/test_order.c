@@ -223,6 +223,23 @@ static void tasks_outlive_their_queue_and_kernel(void)
     assert_words(x, 10, 0);
 }
 
+static int destroy_own_queue_and_kernel(const dagr_chunk *chunk)
+{
+    EXPECT(dagr_queue_destroy(*(dagr_queue *const *)chunk->arg[0]) == DAGR_OK);
+    EXPECT(dagr_kernel_destroy(*(dagr_kernel *const *)chunk->arg[1]) == DAGR_OK);
+    return 0;
+}
+
+static void a_task_may_destroy_its_own_queue_and_kernel(void)
+{
+    dagr_kernel *kernel = make_caller("last one out", destroy_own_queue_and_kernel, NULL);
+    struct gate *gate = shut_gate(test.cpu, NULL);
+    dagr_event *event = SUBMIT(test.queue, .kernel = kernel, DAGR_AFTER(gate->event),
+                               DAGR_ARGS(DAGR_VALUE(test.queue), DAGR_VALUE(kernel)));
+    open_gate(gate);
+    assert_ok(dagr_event_wait(event));
+}
+
 typedef struct tree {
     dagr_kernel *branch;
     dagr_buffer *leaves;
@@ -289,6 +306,7 @@ int main(int argc, char **argv)
         TEST(ALL, an_empty_copy_or_fill_still_orders),
         TEST(ALL, submit_copies_the_descriptor_and_its_values),
         TEST(ALL, tasks_outlive_their_queue_and_kernel),
+        TEST(ALL, a_task_may_destroy_its_own_queue_and_kernel),
         TEST(ALL, a_queue_wait_covers_tasks_that_tasks_submit),
         TEST(ALL, a_nested_task_takes_its_place_when_it_is_submitted),
     };

@@ -233,7 +233,8 @@ static void fork_with_work_pending(void)
     if (child == 0) {
         restart_watchdog();
         expect_inherited_handles_to_fail(x, pending, &mapping);
-        use_a_new_cpu_runtime(words);
+        if (!UNDER_TSAN) /* which cannot start threads after a fork */
+            use_a_new_cpu_runtime(words);
         (run_handlers ? exit : _exit)(EXIT_SUCCESS);
     }
     int status;

@@ -40,5 +40,11 @@ const char *__ubsan_default_options(void)
 
 const char *__tsan_default_options(void)
 {
-    return "allocator_may_return_null=1:die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0";
+    return "allocator_may_return_null=1:halt_on_error=1:atexit_sleep_ms=0";
+}
+
+const char *__tsan_default_suppressions(void)
+{
+    /* PoCL locks two events in either order when one of them fails. */
+    return "deadlock:libpocl\n";
 }

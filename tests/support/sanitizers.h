@@ -22,6 +22,9 @@
 #define SANITIZED 0
 #endif
 
+/* What ThreadSanitizer's own thread-local state takes from each thread's stack. */
+#define STACK_TAKEN_BY_SANITIZER ((size_t)UNDER_TSAN << 20)
+
 /* A number of repetitions, cut down where a sanitizer makes each one slow. */
 #define SCALED(count) ((count) / (SANITIZED ? 20 : 1))
 
