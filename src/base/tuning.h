@@ -13,7 +13,7 @@ enum {
 
     /* A task's slot. Larger keeps more arguments off the heap, and costs memory per pending task.
      */
-    TASK_SLOT_SIZE = 6 * CACHE_LINE,
+    TASK_SLOT_SIZE = 7 * CACHE_LINE,
     SLOTS_PER_SLAB = 64,
 
     /* Pending tasks per queue before submit waits. Larger finds parallelism further ahead, and
@@ -73,9 +73,9 @@ enum {
     LAUNCHES_PER_SAMPLE = 512,
     /* The longest that tasks are issued without a look at what has landed. Each look costs about a
      * launch. */
-    BATCH_TIME = 200 * MICROSECOND,
+    BATCH_TIME = 400 * MICROSECOND,
     /* A stream this far behind is not running quick kernels, whatever was measured. */
-    QUICK_BACKLOG = 160,
+    QUICK_BACKLOG = 384,
     /* How long a device thread polls busy streams without pause. After that it naps for this
      * fraction of the time that it has waited, which is also how late it may be. */
     DEVICE_SPIN_TIME = 200 * MICROSECOND,

@@ -168,6 +168,7 @@ const struct backend cuda_backend = {
     .kind = DAGR_BACKEND_CUDA,
     .name = "cuda",
     .largest_fill_pattern = sizeof(uint32_t),
+    .fill_reach = SIZE_MAX,
     .list = cuda_list,
     .open = cuda_open,
     .close = cuda_close,

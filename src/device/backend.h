@@ -51,6 +51,7 @@ struct backend {
     const char *name;
     bool picks_groups;           /* `launch` takes a group of all 0 */
     size_t largest_fill_pattern; /* `fill` takes powers of two up to this */
+    size_t fill_reach;           /* and only the bytes of an allocation before this */
 
     /* Loads the driver, and returns an array from malloc. */
     dagr_status (*list)(struct device_entry **entries, size_t *count);

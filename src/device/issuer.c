@@ -127,8 +127,11 @@ static dagr_status issue_task(struct issuer *issuer, struct task *task, struct t
 /* Issues a batch, and sets *progress if there was one. */
 static dagr_status issue_batch(struct issuer *issuer, struct task_list *over, bool *progress)
 {
+    const struct streams *streams = &issuer->streams;
     uint64_t end = clock_after(BATCH_TIME);
-    while (issuer->streams.in_flight < MAX_IN_FLIGHT && clock_now() < end) {
+    for (int i = 0;
+         i < MAX_IN_FLIGHT && streams->in_flight < MAX_IN_FLIGHT && streams->last_sent_at < end;
+         i++) {
         empty_inbox(issuer);
         struct task *task = task_list_pop(&issuer->ready);
         if (!task)

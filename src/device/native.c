@@ -77,42 +77,28 @@ int native_copy(const dagr_chunk *chunk)
     return native_result(chunk, backend->copy(chunk->stream, to, from, chunk->end[0]));
 }
 
-/* For patterns that the driver does not take: writes one, then doubles what is there. */
-static dagr_status fill_by_doubling(const struct backend *backend, void *stream,
-                                    struct device_address to, size_t size, const void *pattern,
-                                    size_t pattern_size)
+/* Has the driver fill as much as it can, or else writes one pattern; then doubles what is there. */
+dagr_status native_fill_memory(const struct backend *backend, void *stream,
+                               struct device_address to, size_t size, const void *pattern,
+                               size_t pattern_size)
 {
-    TRY(backend->upload(stream, to, pattern, pattern_size));
-    for (size_t done = pattern_size; done < size; done *= 2) {
+    bool direct = pattern_size <= backend->largest_fill_pattern &&
+                  !(pattern_size & (pattern_size - 1)) && to.offset < backend->fill_reach;
+    size_t done = direct ? MIN(size, backend->fill_reach - to.offset) : pattern_size;
+    TRY(direct ? backend->fill(stream, to, done, pattern, pattern_size)
+               : backend->upload(stream, to, pattern, pattern_size));
+    for (; done < size; done *= 2) {
         struct device_address rest = {to.memory, to.offset + done};
         TRY(backend->copy(stream, rest, to, MIN(done, size - done)));
     }
     return DAGR_OK;
 }
 
-/* NVIDIA's OpenCL driver silently fills too little of 4 GiB or more. */
-static dagr_status fill_in_pieces(const struct backend *backend, void *stream,
-                                  struct device_address to, size_t size, const void *pattern,
-                                  size_t pattern_size)
-{
-    enum { PIECE = 1 << 30 };
-    for (size_t done = 0; done < size; done += PIECE) {
-        struct device_address rest = {to.memory, to.offset + done};
-        TRY(backend->fill(stream, rest, MIN(size - done, PIECE), pattern, pattern_size));
-    }
-    return DAGR_OK;
-}
-
 int native_fill(const dagr_chunk *chunk)
 {
-    const struct backend *backend = native_call_of(chunk)->backend;
     struct device_address to = {chunk->arg[FILL_TO], 0};
-    const void *pattern = chunk->arg[FILL_PATTERN];
     size_t pattern_size = *(const size_t *)chunk->arg[FILL_PATTERN_SIZE];
-    size_t size = chunk->end[0] * pattern_size;
-    bool direct =
-        pattern_size <= backend->largest_fill_pattern && !(pattern_size & (pattern_size - 1));
-    return native_result(
-        chunk, direct ? fill_in_pieces(backend, chunk->stream, to, size, pattern, pattern_size)
-                      : fill_by_doubling(backend, chunk->stream, to, size, pattern, pattern_size));
+    return native_result(chunk, native_fill_memory(native_call_of(chunk)->backend, chunk->stream,
+                                                   to, chunk->end[0] * pattern_size,
+                                                   chunk->arg[FILL_PATTERN], pattern_size));
 }

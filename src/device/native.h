@@ -18,6 +18,10 @@ void native_run(struct context *context, void *stream, struct native_store *stor
 /* `has_driver` is false once it is too late to call the states' destructors. */
 void native_store_destroy(struct native_store *store, bool has_driver);
 
+dagr_status native_fill_memory(const struct backend *backend, void *stream,
+                               struct device_address to, size_t size, const void *pattern,
+                               size_t pattern_size);
+
 /* Built-in tasks. Their ranges count bytes and patterns. */
 enum { COPY_TO, COPY_FROM };
 enum { FILL_TO, FILL_PATTERN, FILL_PATTERN_SIZE };

@@ -210,7 +210,7 @@ static dagr_status prepare_stream(struct streams *streams, struct stream *stream
 
 static struct flight *board(struct streams *streams, struct stream *stream, struct task *task)
 {
-    stream->last_sent_at = clock_now();
+    streams->last_sent_at = stream->last_sent_at = clock_now();
     struct flight *flight = flight_at(stream, ++stream->sent);
     *flight = (struct flight){.task = task, .sent_at = stream->last_sent_at};
     streams->in_flight++;
@@ -307,9 +307,11 @@ void streams_abandon(struct streams *streams, struct task_list *unconfirmed)
 dagr_status streams_create(struct streams *streams, struct context *context)
 {
     streams->context = context;
-    for (size_t i = 0; i < STREAM_COUNT; i++)
-        TRY(context->backend->create_stream(context->entry, context->handle,
-                                            &streams->streams[i].handle));
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        struct stream *stream = &streams->streams[i];
+        stream->flights = streams->flights[i];
+        TRY(context->backend->create_stream(context->entry, context->handle, &stream->handle));
+    }
     return DAGR_OK;
 }
 

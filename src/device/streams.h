@@ -44,7 +44,7 @@ struct stream {
     uint64_t implies[STREAM_COUNT]; /* how far each other stream has got before the next starts */
     uint64_t last_sent_at;
     struct native_store store;
-    struct flight flights[MAX_IN_FLIGHT]; /* by position, in a ring */
+    struct flight *flights; /* by position, in a ring */
 };
 
 struct streams {
@@ -53,7 +53,9 @@ struct streams {
     struct marker *spare_markers[2]; /* untimed, timed */
     struct marker *anchor;           /* see timebase.h */
     uint64_t anchor_time;
+    uint64_t last_sent_at;
     struct stream streams[STREAM_COUNT];
+    struct flight flights[STREAM_COUNT][MAX_IN_FLIGHT];
 };
 
 /* The streams must be zeroed. Destroy them even if this fails. */

@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include "base/error.h"
+#include "device/native.h"
 #include "graph/validity.h"
 
 static dagr_status move_piece(const struct transfer_lane *lane, const struct transfer *transfer,
@@ -10,7 +11,7 @@ static dagr_status move_piece(const struct transfer_lane *lane, const struct tra
     const struct backend *backend = context->backend;
     struct device_address address = {transfer->memory, offset};
     if (!transfer->host) {
-        TRY(backend->fill(lane->stream, address, size, "", 1));
+        TRY(native_fill_memory(backend, lane->stream, address, size, "", 1));
         return backend->drain(lane->stream);
     }
     char *host = (char *)transfer->host + offset;

@@ -179,6 +179,7 @@ const struct backend opencl_backend = {
     .name = "opencl",
     .picks_groups = true,
     .largest_fill_pattern = 128,
+    .fill_reach = 1 << 30, /* NVIDIA's driver faults, or silently stops short, further out */
     .list = opencl_list,
     .open = opencl_open,
     .close = opencl_close,

@@ -72,14 +72,16 @@ static size_t size_accepted(void *kernel, unsigned index)
     return 0;
 }
 
-/* A value cannot be NULL, and only local memory can be NULL at any size. */
 static struct parameter describe_parameter(void *kernel, unsigned index)
 {
+    unsigned space = 0;
+    opencl.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, INTO(space));
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        return (struct parameter){PARAMETER_LOCAL, 0};
+    /* That information may be missing, but only a buffer can be NULL. */
     if (opencl.clSetKernelArg(kernel, index, sizeof(void *), NULL))
         return (struct parameter){PARAMETER_VALUE, size_accepted(kernel, index)};
-    if (opencl.clSetKernelArg(kernel, index, 8 * sizeof(void *), NULL))
-        return (struct parameter){PARAMETER_BUFFER, sizeof(void *)};
-    return (struct parameter){PARAMETER_LOCAL, 0};
+    return (struct parameter){PARAMETER_BUFFER, sizeof(void *)};
 }
 
 /* Source for one kernel for each value of unknown size, whose required group size is that size. */

@@ -130,6 +130,12 @@ int run_suite(int argc, char **argv, const test_case *cases, size_t count)
 
     prepare_environment();
     start_watchdog("listing the devices");
+    /* Khronos's loader cuts this list at its first colon, in place, and children need all of it. */
+    char *drivers = getenv("OCL_ICD_FILENAMES") ? strdup(getenv("OCL_ICD_FILENAMES")) : NULL;
+    dagr_device_count();
+    if (drivers)
+        setenv("OCL_ICD_FILENAMES", drivers, 1);
+    free(drivers);
     for (size_t i = 0; i < count; i++)
         plan_case(&cases[i], argc > 1 ? argv[1] : "");
 
