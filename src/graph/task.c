@@ -64,6 +64,22 @@ OUT_OF_LINE void *task_spill(struct task *task, size_t size, size_t alignment)
     return align_pointer(spill + 1, alignment);
 }
 
+static struct spill *take_spills(struct task *task)
+{
+    struct spill *spills = task->spill;
+    task->spill = NULL;
+    return spills;
+}
+
+static void free_spills(struct spill *spill)
+{
+    while (UNLIKELY(spill)) {
+        struct spill *next = spill->next;
+        free(spill);
+        spill = next;
+    }
+}
+
 /* Releases what only some tasks hold, and leaves those fields NULL for the slot's next task. */
 OUT_OF_LINE static void release_extras(struct task *task)
 {
@@ -72,11 +88,6 @@ OUT_OF_LINE static void release_extras(struct task *task)
     task->after = NULL;
     failure_release(LOAD_RELAXED(&task->failure));
     STORE_RELAXED(&task->failure, NULL);
-    while (task->spill) {
-        struct spill *spill = task->spill;
-        task->spill = spill->next;
-        free(spill);
-    }
     if (task->flags & TASK_DROPS_KERNEL) {
         kernel_release(task->kernel);
         task->kernel = NULL;
@@ -87,6 +98,7 @@ void task_abandon(struct task *task)
 {
     task->flags |= TASK_DROPS_KERNEL;
     release_extras(task);
+    free_spills(take_spills(task));
 }
 
 /* ---- Link ---- */
@@ -245,18 +257,20 @@ void task_finish(struct task *task, struct interval ran, struct task_list *ready
     if (UNLIKELY(task->flags & TASK_INHERITS_TIME))
         ran = settle_time(task, ran);
     struct failure *failure = LOAD_RELAXED(&task->failure);
-    if (UNLIKELY(task->after || task->spill || failure || task->flags & TASK_DROPS_KERNEL))
+    if (UNLIKELY(task->after || failure || task->flags & TASK_DROPS_KERNEL))
         release_extras(task);
     if (task->event)
         event_complete(task->event, ran);
 
     const struct executor *executor = task->executor;
+    struct spill *spills = take_spills(task); /* a linker may read a fence there until the end */
     uint64_t state = task_lock_own(task);
     struct edge *edge = task->successors;
     if (UNLIKELY(task->riders))
         complete_riders(task, timed ? ran.end : clock_now());
     task_unlock(task, 0); /* from here on the slot may hold another task */
     wake_watchers(task, state);
+    free_spills(spills);
 
     while (edge) {
         /* Once counted down, the successor may run and take its edge with it. */
