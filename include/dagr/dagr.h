@@ -13,8 +13,10 @@
  *   - Functions that end in _sized take the size of a structure, so that it can grow without
  *     breaking compiled programs. C and C++ call them through the inline function of the shorter
  *     name; other languages call them directly.
+ *   - A field that this library does not know, or a reserved one, gives DAGR_ERROR_UNSUPPORTED
+ *     unless it is zero.
  *   - A call marked "Waits" returns DAGR_ERROR_DEADLOCK inside a kernel, and wherever the wait
- * could never end because of a mapping that this thread holds or the host task that it is running.
+ *     could never end because of a mapping that this thread holds or the host task that it runs.
  *   - In a forked child, inherited handles give DAGR_ERROR_FORKED and a new CPU runtime works.
  */
 #ifndef DAGR_DAGR_H
@@ -253,7 +255,7 @@ typedef struct dagr_kernel_desc {
     size_t min_chunk; /* the fewest items in a chunk, unless the whole range has fewer */
 
     /* A host task: may block, and can be submitted to any queue. It is called once, with the whole
-     * range, never inside submit, on a thread with 8 MiB of stack. Up to 1,024 can block at once.
+     * range, never inside submit, on a thread with about 8 MiB of stack. Up to 1,024 can block at once.
      */
     dagr_function *host;
 
@@ -332,7 +334,7 @@ typedef struct dagr_arg {
 typedef struct dagr_task {
     dagr_kernel *kernel;
     /* Absent for a single call. Device code runs exactly one work-item for each point. An empty
-     * range still orders, but runs no code and changes no contents. */
+     * range still orders, but runs no code, and neither needs nor changes any contents. */
     dagr_shape range;
     /* The shape of a work-group or CUDA block, which must divide the range. By default Dagr or the
      * driver picks one that does, so ranges with small factors run best on devices. */
@@ -383,7 +385,8 @@ DAGR_API dagr_status dagr_update_host(dagr_queue *queue, dagr_arg read, dagr_eve
 
 /* Puts all later tasks of the queue after all earlier ones. A barrier does not block the caller and
  * sends nothing to the device. Its start and end are both the later of its submit time and the end
- * of what it follows. */
+ * of what it follows. On an in-order queue it cannot be cancelled, and without an event it is
+ * nothing at all. */
 DAGR_API dagr_status dagr_barrier(dagr_queue *queue, dagr_event **event);
 
 /* Puts all later tasks of the queue after these events. If one of them fails so does the barrier,

@@ -5,7 +5,7 @@
 #include "api/queue.h"
 #include "memory/buffer.h"
 
-/* A task's buffers, each once, in order of address. */
+/* A task's buffers, each once. */
 struct accesses {
     size_t count;
     struct access items[DAGR_MAX_ARGS + 1];
@@ -13,17 +13,13 @@ struct accesses {
 
 static inline void accesses_add(struct accesses *accesses, dagr_buffer *buffer, unsigned mode)
 {
-    size_t place = accesses->count;
-    for (size_t i = 0; i < place; i++) {
-        if (accesses->items[i].buffer == buffer) {
+    for (size_t i = 0; i < accesses->count; i++) {
+        if (UNLIKELY(accesses->items[i].buffer == buffer)) {
             accesses->items[i].mode |= mode;
             return;
         }
     }
-    for (; place && (uintptr_t)accesses->items[place - 1].buffer > (uintptr_t)buffer; place--)
-        accesses->items[place] = accesses->items[place - 1];
-    accesses->items[place] = (struct access){buffer, mode};
-    accesses->count++;
+    accesses->items[accesses->count++] = (struct access){buffer, mode};
 }
 
 /* The buffer and mode of dagr_read, dagr_overwrite or dagr_update. The message of an error says

@@ -9,7 +9,7 @@ static dagr_status ride_on_leader(dagr_queue *queue, dagr_event **event)
         return OUT_OF_MEMORY();
     atomic_init(&rider->phase, PHASE_RIDING);
 
-    spinlock_lock(&queue->lock);
+    queue_lock(queue);
     event_add_dependency(rider, queue->leader_id);
     queue->leader_id = ledger_next_id(&queue->ledger);
     queue_stamp_event(queue, rider, queue->leader_id, queue->leader);
@@ -20,7 +20,7 @@ static dagr_status ride_on_leader(dagr_queue *queue, dagr_event **event)
         rider->submitted_at = queue->profiling ? clock_now() : 0;
         rides = pending && task_add_rider(queue->leader, rider);
     }
-    spinlock_unlock(&queue->lock);
+    queue_unlock(queue);
 
     if (!rides) {
         atomic_init(&rider->references, 1);

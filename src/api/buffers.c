@@ -139,9 +139,11 @@ static struct access last_access(dagr_buffer *buffer)
 /* The tasks before the last access may have submitted more. */
 static bool is_still_last(dagr_buffer *buffer, struct task_ref task)
 {
-    spinlock_lock(&buffer->lock);
+    dagr_queue *queue = buffer->runtime->own_queue;
+    queue_lock(queue);
+    territory_yield(queue->territory, &buffer->location);
     bool last = buffer->history.writer.id == task.id && !buffer->history.readers.count;
-    spinlock_unlock(&buffer->lock);
+    queue_unlock(queue);
     return last;
 }
 
@@ -158,8 +160,8 @@ dagr_status dagr_buffer_destroy(dagr_buffer *buffer)
         return DAGR_OK;
     TRY(wait_is_allowed(buffer->generation));
     dagr_runtime *runtime = buffer->runtime;
-    struct request request = {
-        .desc = &no_arguments, .access = last_access(buffer), .options = REQUEST_AWAITED};
+    struct access access = last_access(buffer);
+    struct request request = {.desc = &no_arguments, .access = &access, .options = REQUEST_AWAITED};
     do {
         TRY(enqueue(runtime->own_queue, &request, NULL));
         pool_wait(&runtime->pool, &(struct goal){.task = request.task, .deadline = NEVER}, true);
@@ -170,10 +172,11 @@ dagr_status dagr_buffer_destroy(dagr_buffer *buffer)
 static dagr_status enqueue_release(dagr_buffer *buffer)
 {
     dagr_runtime *runtime = buffer->runtime;
+    struct access access = last_access(buffer);
     struct request request = {.desc = &(dagr_task){DAGR_ARGS(DAGR_VALUE(buffer))},
                               .kernel = &runtime->builtins[BUILTIN_RELEASE]->core,
                               .executor = &runtime->host.lane.executor,
-                              .access = last_access(buffer)};
+                              .access = &access};
     return enqueue(runtime->own_queue, &request, NULL);
 }
 
@@ -207,7 +210,8 @@ dagr_status buffers_write_all_back(dagr_runtime *runtime)
 {
     LIST_FOR_EACH (at, &runtime->buffers) {
         dagr_buffer *buffer = CONTAINER_OF(at, dagr_buffer, link);
-        struct request request = {.desc = &no_arguments, .access = last_access(buffer)};
+        struct access access = last_access(buffer);
+        struct request request = {.desc = &no_arguments, .access = &access};
         if (!buffer->on_host.valid)
             TRY(enqueue(runtime->own_queue, &request, NULL));
     }

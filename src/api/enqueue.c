@@ -1,11 +1,12 @@
 /* A submission has three steps:
  *
  *   reserve  everything that can fail, with no visible effect
- *   commit   enter the task in the histories and link it, under the same locks
- *   start    with the locks released, let it run
+ *   commit   enter the task in the histories and link it, under the same lock
+ *   start    with the lock released, let it run
  *
- * The queue's lock comes first, then all of the task's buffers' together, in order of address: were
- * they taken one at a time, two submitters could each get ahead of the other and build a cycle. */
+ * The first two are done with the queue locked and all of the task's buffers in its territory at
+ * once: were they taken one at a time, two submitters could each get ahead of the other and build a
+ * cycle. */
 #include "api/enqueue.h"
 
 #include "api/arguments.h"
@@ -21,6 +22,8 @@ struct submission {
     struct edge *edges; /* NULL if there is nothing to wait for */
     size_t moving;      /* accesses that may need a transfer */
     unsigned unlinked;
+    bool seated;         /* to run it in place */
+    location *contested; /* a buffer that could not be annexed yet */
     struct accesses accesses;
 };
 
@@ -80,8 +83,8 @@ static dagr_status describe_task(struct submission *submission, bool has_event)
 
     TRY(arguments_bind(queue, request->desc, request->options & REQUEST_ORDERS_ONLY, task,
                        &submission->accesses));
-    if (request->access.buffer)
-        accesses_add(&submission->accesses, request->access.buffer, request->access.mode);
+    if (request->access)
+        accesses_add(&submission->accesses, request->access->buffer, request->access->mode);
     if (request->grid)
         TRY(attach_grid(task, request->grid));
     if (request->launch)
@@ -145,7 +148,7 @@ static dagr_status reserve_edges(struct submission *submission)
 }
 
 /* Lists the predecessors found so far, and those that add_named_predecessors will add. */
-static dagr_status attach_event(struct submission *submission)
+OUT_OF_LINE static dagr_status attach_event(struct submission *submission)
 {
     const struct ref_array *found = &submission->queue->predecessors;
     const dagr_task *desc = submission->request->desc;
@@ -228,8 +231,10 @@ static void commit(struct submission *submission)
     const struct ref_array *predecessors = &queue->predecessors;
     submission->unlinked =
         task_link(task, predecessors->items, predecessors->count, submission->edges);
-    queue->newest_was_ready =
-        !submission->edges && (!task->executor || request->options & REQUEST_MAY_RUN_HERE);
+    bool is_free = !submission->edges;
+    submission->seated = is_free && request->options & REQUEST_MAY_RUN_HERE &&
+                         pool_sit(&queue->runtime->pool, queue->territory);
+    queue->newest_was_ready = submission->seated || (is_free && !task->executor);
 }
 
 /* ---- Start ---- */
@@ -256,17 +261,15 @@ static void start(struct submission *submission, dagr_event **event)
         (*event)->submitted_at = now;
     }
 
-    bool ready = task_start(task, submission->unlinked);
-    if (!submission->edges && request->options & REQUEST_MAY_RUN_HERE &&
-        pool_run_in_place(&runtime->pool, task))
+    if (submission->seated) {
+        pool_run_in_place(task);
         return;
+    }
+    bool ready = task_start(task, submission->unlinked);
     if (request->executor == &runtime->pool.executor && this_thread.role == ROLE_CALLER)
         pool_note_caller(&runtime->pool);
-    if (ready) {
-        struct task_list list = {0};
-        task_list_append(&list, task);
-        task_dispatch(&runtime->graph, &list);
-    }
+    if (ready)
+        task_post(&runtime->graph, task);
 }
 
 /* ---- The three together ---- */
@@ -274,15 +277,16 @@ static void start(struct submission *submission, dagr_event **event)
 static dagr_status reserve_and_commit(struct submission *submission, bool has_event)
 {
     TRY(describe_task(submission, has_event));
-    const struct accesses *accesses = &submission->accesses;
-    for (size_t i = 0; i < accesses->count; i++)
-        spinlock_lock(&accesses->items[i].buffer->lock);
-    dagr_status status = reserve(submission, has_event);
-    if (LIKELY(!status))
-        commit(submission);
-    for (size_t i = 0; i < accesses->count; i++)
-        spinlock_unlock(&accesses->items[i].buffer->lock);
-    return status;
+    for (size_t i = 0; i < submission->accesses.count; i++) {
+        location *buffer = &submission->accesses.items[i].buffer->location;
+        if (UNLIKELY(!territory_annex(submission->queue->territory, buffer))) {
+            submission->contested = buffer;
+            return DAGR_ERROR_TOO_LATE;
+        }
+    }
+    TRY(reserve(submission, has_event));
+    commit(submission);
+    return DAGR_OK;
 }
 
 static dagr_status enter_queue(struct submission *submission, bool has_event)
@@ -298,6 +302,7 @@ static dagr_status enter_queue(struct submission *submission, bool has_event)
 
     struct task *task = submission->task = ledger_take(ledger, submission->request->kernel);
     queue->predecessors.count = 0;
+    submission->accesses.count = 0;
     dagr_status status = reserve_and_commit(submission, has_event);
     if (UNLIKELY(status)) {
         free(task->event);
@@ -314,11 +319,16 @@ dagr_status enqueue(dagr_queue *queue, struct request *request, dagr_event **eve
     submission.request = request;
     submission.edges = NULL;
     submission.moving = 0;
-    submission.accesses.count = 0;
 
-    spinlock_lock(&queue->lock);
-    dagr_status status = enter_queue(&submission, event);
-    spinlock_unlock(&queue->lock);
+    queue_lock(queue);
+    dagr_status status;
+    do {
+        submission.contested = NULL;
+        status = enter_queue(&submission, event);
+        if (UNLIKELY(submission.contested))
+            territory_yield(queue->territory, submission.contested);
+    } while (submission.contested);
+    queue_unlock(queue);
     if (LIKELY(!status))
         start(&submission, event);
     return status;

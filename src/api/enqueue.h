@@ -20,7 +20,7 @@ struct request {
     struct device *place;        /* where it needs its data; NULL for the host */
     const struct grid *grid;     /* or NULL */
     const struct launch *launch; /* if it runs code on the queue's device */
-    struct access access;        /* one that no argument names, whose validity is not checked */
+    const struct access *access; /* one that no argument names, whose validity is not checked */
     unsigned task_flags, options;
 
     struct task_ref task; /* the result */

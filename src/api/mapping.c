@@ -18,7 +18,7 @@ static dagr_status acquire(struct access access, struct hold *hold)
 {
     dagr_runtime *runtime = access.buffer->runtime;
     struct request request = {
-        .desc = &no_arguments, .executor = &granter, .access = access, .options = REQUEST_AWAITED};
+        .desc = &no_arguments, .executor = &granter, .access = &access, .options = REQUEST_AWAITED};
     TRY(enqueue(runtime->own_queue, &request, NULL));
     struct goal granted = {.task = request.task, .stage = STATE_ISSUED, .deadline = NEVER};
     pool_wait(&runtime->pool, &granted, true);

@@ -35,10 +35,10 @@ static void wait_for_room(dagr_queue *queue, bool drains)
          nap = MIN(2 * nap, WINDOW_PATIENCE / 4)) {
         struct task *watched = ledger->tasks[drains ? ledger->count - 1 : ledger->count / 2];
         struct goal goal = {.task = task_ref(watched), .deadline = clock_after(nap)};
-        spinlock_unlock(&queue->lock);
+        queue_unlock(queue);
         if (goal.task.id)
             pool_wait(&queue->runtime->pool, &goal, !queue->device);
-        spinlock_lock(&queue->lock);
+        queue_lock(queue);
         bool moved = sweep_queue(queue);
         if (ledger->count >= queue->window)
             widen_if_stalled(queue, moved);
@@ -67,10 +67,10 @@ static dagr_queue *queue_of(struct link *link)
 
 static struct task_ref queue_any_pending(dagr_queue *queue, uint64_t *stamp)
 {
-    spinlock_lock(&queue->lock);
+    queue_lock(queue);
     struct task_ref pending = ledger_newest(&queue->ledger, UINT64_MAX);
     *stamp += queue->ledger.last_id;
-    spinlock_unlock(&queue->lock);
+    queue_unlock(queue);
     return pending;
 }
 
@@ -99,10 +99,26 @@ struct failure *queues_unreported(dagr_runtime *runtime)
     return failure;
 }
 
+static dagr_status list_queue(dagr_queue *queue)
+{
+    dagr_runtime *runtime = queue->runtime;
+    pthread_mutex_lock(&runtime->queues_lock);
+    struct territory *vacant = runtime->vacant_territories;
+    queue->territory = vacant ? vacant : alloc_lines(sizeof *queue->territory);
+    if (queue->territory) {
+        runtime->vacant_territories = queue->territory->next_vacant;
+        list_append(&runtime->queues, &queue->link);
+    }
+    pthread_mutex_unlock(&runtime->queues_lock);
+    return queue->territory ? DAGR_OK : OUT_OF_MEMORY();
+}
+
 static void queue_free(dagr_queue *queue)
 {
     ledger_destroy(&queue->ledger);
     free(queue->predecessors.items);
+    queue->territory->next_vacant = queue->runtime->vacant_territories;
+    queue->runtime->vacant_territories = queue->territory;
     free(queue);
 }
 
@@ -112,6 +128,8 @@ void queues_free_all(dagr_runtime *runtime)
         queue_free(queue_of(link));
     for (struct link *link; (link = list_pop(&runtime->abandoned_queues));)
         queue_free(queue_of(link));
+    for (struct territory *vacant; (vacant = runtime->vacant_territories); free(vacant))
+        runtime->vacant_territories = vacant->next_vacant;
 }
 
 /* Frees a destroyed queue if nothing more can come of it, or else lists it for later. */
@@ -157,11 +175,12 @@ dagr_status dagr_queue_create_sized(dagr_runtime *runtime, const dagr_queue_desc
                             .ledger.graph = &runtime->graph};
     memcpy(created->name, name, name_size);
 
-    pthread_mutex_lock(&runtime->queues_lock);
-    list_append(&runtime->queues, &created->link);
-    pthread_mutex_unlock(&runtime->queues_lock);
-    *queue = created;
-    return DAGR_OK;
+    dagr_status status = list_queue(created);
+    if (status)
+        free(created);
+    else
+        *queue = created;
+    return status;
 }
 
 dagr_status dagr_queue_destroy(dagr_queue *queue)

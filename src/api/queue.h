@@ -6,6 +6,7 @@
 #include "graph/event.h"
 #include "graph/history.h"
 #include "graph/ledger.h"
+#include "graph/territory.h"
 
 struct dagr_queue {
     /* Constant. */
@@ -14,9 +15,9 @@ struct dagr_queue {
     struct device *device; /* NULL for the CPU */
     unsigned generation;
     bool in_order, profiling;
+    struct territory *territory;
 
-    /* Under the lock. */
-    struct spinlock lock;
+    /* Under the territory's lock. */
     bool newest_was_ready;    /* so its slot is probably free again, and warm */
     struct task_ref leader;   /* what the next task follows: the last barrier, or in order, task */
     uint64_t leader_id;       /* as users see it: a barrier that rides on the leader has its own */
@@ -30,6 +31,16 @@ struct dagr_queue {
     struct link link; /* under the runtime's lock on its queues */
     char name[];
 };
+
+static inline void queue_lock(dagr_queue *queue)
+{
+    spinlock_lock(&queue->territory->lock);
+}
+
+static inline void queue_unlock(dagr_queue *queue)
+{
+    spinlock_unlock(&queue->territory->lock);
+}
 
 /* Refuses an object that belongs to another runtime. */
 static inline dagr_status queue_check_owns(const dagr_queue *queue, const dagr_runtime *owner,

@@ -43,7 +43,8 @@ static dagr_status measure_group(const dagr_shape *group, struct grid *grid)
     return DAGR_OK;
 }
 
-dagr_status shape_grid(const dagr_task *desc, const char *kernel_name, struct grid *grid)
+OUT_OF_LINE dagr_status shape_grid(const dagr_task *desc, const char *kernel_name,
+                                   struct grid *grid)
 {
     grid->rank = desc->range.rank;
     dagr_status status = shape_measure(&desc->range, grid->extent, &grid->items);

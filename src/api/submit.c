@@ -70,8 +70,8 @@ static dagr_status submit(dagr_queue *queue, const dagr_task *desc, dagr_event *
     return enqueue(queue, &request, event);
 }
 
-dagr_status dagr_submit_sized(dagr_queue *queue, const dagr_task *task, size_t task_size,
-                              dagr_event **event)
+FLATTEN dagr_status dagr_submit_sized(dagr_queue *queue, const dagr_task *task, size_t task_size,
+                                      dagr_event **event)
 {
     REQUIRE(queue);
     REQUIRE(task);

@@ -47,10 +47,10 @@ static dagr_status drain_queue(dagr_queue *queue, uint64_t deadline)
                     task_name(own));
 
     /* What other threads submit from now on is left out, or the wait might never end. */
-    spinlock_lock(&queue->lock);
-    for (uint64_t horizon = queue->ledger.last_id;; spinlock_lock(&queue->lock)) {
+    queue_lock(queue);
+    for (uint64_t horizon = queue->ledger.last_id;; queue_lock(queue)) {
         struct task_ref pending = ledger_newest(&queue->ledger, horizon);
-        spinlock_unlock(&queue->lock);
+        queue_unlock(queue);
         if (!pending.id)
             return failure_log_report(&queue->ledger.log);
         TRY(wait_for_task(queue->runtime, pending, queue->device, deadline));

@@ -10,6 +10,9 @@
 /* Keeps a slow path out of the fast path that calls it. */
 #define OUT_OF_LINE __attribute__((noinline))
 
+/* Inlines all that a fast path calls, but for what is OUT_OF_LINE. */
+#define FLATTEN __attribute__((flatten))
+
 /* Reached without a call, even from a shared library. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

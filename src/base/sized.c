@@ -22,7 +22,8 @@ static void copy_and_pad(void *to, size_t to_size, const void *from, size_t from
         memcpy(to, from, MIN(to_size, from_size));
 }
 
-dagr_status sized_read(void *ours, size_t our_size, const void *theirs, size_t their_size)
+OUT_OF_LINE dagr_status sized_read(void *ours, size_t our_size, const void *theirs,
+                                   size_t their_size)
 {
     for (size_t i = our_size; theirs && i < their_size; i++)
         if (((const char *)theirs)[i])

@@ -31,7 +31,7 @@ static void pause_briefly(void)
     }
 }
 
-void back_off(unsigned *attempts)
+OUT_OF_LINE void back_off(unsigned *attempts)
 {
     if (*attempts >= ROUNDS_PER_YIELD + YIELDS_BEFORE_SLEEP)
         nanosleep(&(struct timespec){.tv_nsec = SHORTEST_NAP}, NULL);

@@ -73,20 +73,38 @@ static void pool_post(struct executor *executor, struct task *task)
 
 /* ---- Sitting ---- */
 
-static bool seat_take(struct seat *seat)
+static bool seat_is_free(const struct seat *seat)
 {
-    if (spinlock_looks_held(&seat->occupied) || !spinlock_try(&seat->occupied))
+    /* Pairs with the release in seat_leave. */
+    return !atomic_load_explicit(&seat->occupied, memory_order_acquire);
+}
+
+/* The seat's territory is locked. */
+static bool seat_occupy(struct seat *seat)
+{
+    if (!seat_is_free(seat))
         return false;
+    STORE_RELAXED(&seat->occupied, true);
     this_thread.seat = seat;
     this_thread.role = ROLE_KERNEL;
     return true;
+}
+
+static bool seat_take(struct seat *seat)
+{
+    if (!seat_is_free(seat))
+        return false;
+    struct territory *territory = territory_lock_around(&seat->location);
+    bool taken = seat_occupy(seat);
+    spinlock_unlock(&territory->lock);
+    return taken;
 }
 
 static void seat_leave(struct seat *seat)
 {
     this_thread.seat = NULL;
     this_thread.role = ROLE_CALLER;
-    spinlock_unlock(&seat->occupied);
+    atomic_store_explicit(&seat->occupied, false, memory_order_release);
 }
 
 static struct seat *borrow_seat(struct pool *pool)
@@ -197,14 +215,19 @@ static void *worker_main(void *argument)
 
 /* ---- Callers ---- */
 
-bool pool_run_in_place(struct pool *pool, struct task *task)
+bool pool_sit(struct pool *pool, struct territory *territory)
 {
-    struct seat *seat = borrow_seat(pool);
-    if (!seat)
-        return false;
+    for (struct seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++)
+        if (seat_is_free(seat) && territory_annex(territory, &seat->location) && seat_occupy(seat))
+            return true;
+    return false;
+}
+
+void pool_run_in_place(struct task *task)
+{
+    struct seat *seat = this_thread.seat;
     execute_in_place(seat, task);
     seat_leave(seat);
-    return true;
 }
 
 /* The caller is about to sleep, so its core is free for a worker. */
@@ -245,7 +268,7 @@ bool pool_wait(struct pool *pool, const struct goal *goal, bool helps)
 bool pool_is_busy(const struct pool *pool)
 {
     for (size_t i = 0; i < pool->seat_count; i++)
-        if (spinlock_looks_held(&pool->seats[i].occupied))
+        if (!seat_is_free(&pool->seats[i]))
             return true;
     return pool_has_work(pool);
 }
@@ -263,6 +286,7 @@ dagr_status pool_start(struct pool *pool, struct graph *graph, size_t threads, b
         return OUT_OF_MEMORY();
     pool->seat_count = threads;
     for (size_t i = 0; i < threads; i++) {
+        pool->seats[i].location = &pool->seats[i].home;
         pool->seats[i].pool = pool;
         pool->seats[i].index = (int)i;
         pool->seats[i].random = (uint32_t)i + 1;

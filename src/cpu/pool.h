@@ -15,13 +15,17 @@
 #include "base/thread.h"
 #include "cpu/deque.h"
 #include "graph/call.h"
+#include "graph/territory.h"
 
 enum worker_state { WORKER_AWAKE, WORKER_PARKED, WORKER_NAPPING };
 
 struct seat {
     struct deque deque;
 
-    alignas(CACHE_LINE) struct spinlock occupied;
+    struct territory home; /* where it lies until a queue annexes it */
+
+    location location;
+    atomic_bool occupied; /* set under the lock of the territory that it lies in */
     /* The occupant's. */
     struct pool *pool;
     int index;
@@ -77,8 +81,11 @@ static inline bool pool_prefers_in_place(const struct pool *pool, const struct k
            this_thread.role == ROLE_CALLER && thread_has_stack(KERNEL_STACK);
 }
 
-/* Runs a ready task on the calling thread, or returns false if no seat is free. */
-bool pool_run_in_place(struct pool *pool, struct task *task);
+/* Seats the calling thread, which has the territory locked. Returns false if no seat is free. */
+bool pool_sit(struct pool *pool, struct territory *territory);
+
+/* Runs a ready task on that seat, and leaves it. */
+void pool_run_in_place(struct task *task);
 
 /* Says that a caller is keeping a core busy. */
 static inline void pool_note_caller(struct pool *pool)

@@ -59,7 +59,7 @@ static bool run_tiles(const struct tiling *tiling, size_t first, size_t end, str
     return true;
 }
 
-void range_run_groups(struct call *call)
+OUT_OF_LINE void range_run_groups(struct call *call)
 {
     struct tiling tiling = tile_by_group(call->task->grid);
     run_tiles(&tiling, 0, tiling.tiles, call);

@@ -73,7 +73,8 @@ static dagr_status check_mappings(struct holds *holds, const struct task_ref *ta
     return DAGR_OK;
 }
 
-dagr_status holds_check(struct holds *holds, const struct task_ref *targets, size_t count)
+OUT_OF_LINE dagr_status holds_check(struct holds *holds, const struct task_ref *targets,
+                                    size_t count)
 {
     struct task *host_task = this_thread.holds == holds ? this_thread.host_task : NULL;
     if (LIKELY(!host_task && !holds->count) || (targets && !count))

@@ -167,7 +167,7 @@ bool task_start(struct task *task, unsigned unlinked)
     return count_down(&task->waiting_for, unlinked);
 }
 
-void task_dispatch(struct graph *graph, struct task_list *ready)
+OUT_OF_LINE void task_dispatch(struct graph *graph, struct task_list *ready)
 {
     for (struct task *task; (task = task_list_pop(ready));) {
         if (task->executor) {
@@ -177,6 +177,13 @@ void task_dispatch(struct graph *graph, struct task_list *ready)
             task_finish(task, (struct interval){0}, ready);
         }
     }
+}
+
+OUT_OF_LINE void task_post(struct graph *graph, struct task *task)
+{
+    struct task_list ready = {0};
+    task_list_append(&ready, task);
+    task_dispatch(graph, &ready);
 }
 
 /* ---- Issue ---- */

@@ -253,6 +253,9 @@ bool task_add_rider(struct task_ref ref, dagr_event *event);
 /* Empties a list of ready tasks: posts each to its executor, and finishes those that have none. */
 void task_dispatch(struct graph *graph, struct task_list *ready);
 
+/* The same for one task. */
+void task_post(struct graph *graph, struct task *task);
+
 /* For a device's thread: publishes the task's fence, and adds to `ready` the successors on that
  * device that were waiting only for this. */
 void task_issue(struct task *task, struct task_list *ready);

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/spans.h"
 #include "graph/history.h"
+#include "graph/territory.h"
 
 /* A copy of the contents in one memory. It describes the state after every task submitted so far,
  * not the present. */
@@ -21,8 +22,9 @@ struct device_replica {
 };
 
 struct dagr_buffer {
-    /* Under the lock, which a submitter takes after its queue's, in order of address. */
-    struct spinlock lock;
+    location location;
+
+    /* Under the lock of the territory that it lies in. */
     bool all_zero; /* owned by the runtime, and never written */
     struct history history;
     struct device_replica *on_devices;

@@ -8,7 +8,7 @@ static struct device_replica *replica_on(const dagr_buffer *buffer, const struct
     return replica;
 }
 
-dagr_status replicas_reserve(dagr_buffer *buffer, struct device *place)
+OUT_OF_LINE dagr_status replicas_reserve(dagr_buffer *buffer, struct device *place)
 {
     if (!place || replica_on(buffer, place))
         return DAGR_OK;
