@@ -255,7 +255,8 @@ typedef struct dagr_kernel_desc {
     size_t min_chunk; /* the fewest items in a chunk, unless the whole range has fewer */
 
     /* A host task: may block, and can be submitted to any queue. It is called once, with the whole
-     * range, never inside submit, on a thread with about 8 MiB of stack. Up to 1,024 can block at once.
+     * range, never inside submit, on a thread with about 8 MiB of stack. Up to 1,024 can block at
+     * once.
      */
     dagr_function *host;
 
