@@ -54,6 +54,7 @@ enum {
     DAGR_MAX_ARGS = 256,         /* arguments of a task */
     DAGR_MAX_VALUE_SIZE = 65536, /* bytes of one by-value argument */
     DAGR_MAX_AFTER = 1 << 24,    /* events that a task or barrier follows */
+    DAGR_MAX_PRIORITY = 63,      /* .priority of a task */
     DAGR_MAX_THREADS = 4096,     /* .threads of a runtime */
 };
 
@@ -96,6 +97,12 @@ typedef struct dagr_shape {
     size_t extent[DAGR_MAX_RANK + 1]; /* the last is reserved */
 } dagr_shape;
 
+/* Part of a buffer, in elements. It has the buffer's rank, and must lie inside it. */
+typedef struct dagr_box {
+    size_t offset[DAGR_MAX_RANK + 1]; /* the last is reserved */
+    dagr_shape shape;
+} dagr_box;
+
 /* ---- Runtime --------------------------------------------------------------------------------- */
 
 typedef struct dagr_runtime_desc {
@@ -118,11 +125,16 @@ DAGR_API size_t dagr_runtime_threads(const dagr_runtime *runtime);
 
 /* Totals over all devices since the runtime was created. Work counts once it has been done. */
 typedef struct dagr_stats {
-    uint64_t bytes_uploaded;     /* host to device; data between two devices counts both ways */
+    uint64_t bytes_uploaded;     /* host to device */
     uint64_t bytes_downloaded;   /* device to host */
     uint64_t device_commands;    /* tasks, markers and waits put on compute streams */
     uint64_t device_allocations; /* requests for memory that the pool passed on to a driver */
     uint64_t largest_nudge_ns;   /* the furthest that a device's time was moved to keep order */
+    /* Directly, as between CUDA devices. Between others, data is downloaded and then uploaded. */
+    uint64_t bytes_between_devices;
+    uint64_t bytes_within_devices; /* between two regions that a device holds separately */
+    uint64_t evictions;            /* regions put out of a device to make room */
+    uint64_t coarsenings;          /* times that a buffer's regions stopped being told apart */
 } dagr_stats;
 
 DAGR_API dagr_status dagr_runtime_stats_sized(dagr_runtime *runtime, dagr_stats *stats,
@@ -138,7 +150,10 @@ DAGR_API dagr_status dagr_runtime_stats_sized(dagr_runtime *runtime, dagr_stats 
  *   gpu, gpu:N         a CUDA device or, where there is none, an OpenCL device that is a GPU
  *
  * Letter case and spaces around an entry do not matter. A driver is loaded when one of its devices
- * is first asked for. */
+ * is first asked for.
+ *
+ * For a queue, an entry may also be several devices: those joined by "+", such as "cuda:0+cuda:1"
+ * or "gpu+cpu", all of which must exist, or "all". Other calls take the first of them. */
 
 typedef enum dagr_backend { DAGR_BACKEND_CPU, DAGR_BACKEND_CUDA, DAGR_BACKEND_OPENCL } dagr_backend;
 
@@ -164,8 +179,18 @@ DAGR_API dagr_status dagr_device_get_sized(size_t index, dagr_device_info *info,
 DAGR_API dagr_status dagr_device_find_sized(const char *device, dagr_device_info *info,
                                             size_t info_size);
 
+/* Limits the bytes of buffers that the runtime keeps on a CUDA or OpenCL device, from the next
+ * submit on. The default, which 0 restores, is DAGR_MEMORY_BUDGET, or else most of what is free
+ * when the device is opened. When it is full, the least recently used regions go back to the host.
+ * A task whose own regions exceed it is refused with DAGR_ERROR_LIMIT. */
+DAGR_API dagr_status dagr_device_set_budget(dagr_runtime *runtime, const char *device,
+                                            uint64_t bytes);
+
 /* ---- Queues ---------------------------------------------------------------------------------- */
 
+/* A queue over several devices puts each task where it should finish soonest, going by where its
+ * data is, how long its kernel has taken on each device, and the work already sent there. It passes
+ * over a device that lacks the kernel or the memory, or is lost. */
 typedef struct dagr_queue_desc {
     const char *device; /* a device string; the default is DAGR_DEVICE, or else "cpu" */
     bool in_order;      /* each task follows the one before */
@@ -188,12 +213,13 @@ DAGR_API dagr_status dagr_queue_wait(dagr_queue *queue);
 /* The same, or DAGR_ERROR_TIMEOUT. */
 DAGR_API dagr_status dagr_queue_wait_for(dagr_queue *queue, uint64_t timeout_ns);
 
+/* The queue's device, or the first of several. */
 DAGR_API dagr_status dagr_queue_device_sized(const dagr_queue *queue, dagr_device_info *info,
                                              size_t info_size);
 
 /* ---- Buffers --------------------------------------------------------------------------------- */
 
-/* With neither .host nor .constant, the runtime owns the memory, which starts as zeros. A buffer
+/* With no memory to wrap, the runtime owns the memory, which starts as zeros. A buffer
  * with no elements is a token: it orders tasks, moves nothing and never becomes invalid.
  *
  * Wrapped memory must outlive the buffer. The CPU uses it in place; it holds the current contents
@@ -205,11 +231,27 @@ typedef struct dagr_buffer_desc {
     const void *constant; /* or memory to wrap that no task may write */
     size_t element_size;  /* in bytes; the default is 1 */
     dagr_shape shape;     /* in elements; absent for a token */
+
+    /* Of wrapped memory: how many elements apart the neighbours along each dimension lie, such as
+     * {1, lda}. 0 means no gap. The gaps are not part of the buffer, and are never touched. */
+    size_t pitch[DAGR_MAX_RANK + 1]; /* the last is reserved */
+
+    /* Or memory to wrap on a device: a CUDA device pointer, or on OpenCL one from dagr_alloc. Tasks
+     * there use it in place, it is never evicted, and it counts against no budget. It holds the
+     * current contents after dagr_barrier_before_stream and after the buffer is destroyed. */
+    void *device_memory;
+    const char *device; /* a device string for where that is */
 } dagr_buffer_desc;
 
 /* A NULL desc makes a token. */
 DAGR_API dagr_status dagr_buffer_create_sized(dagr_runtime *runtime, const dagr_buffer_desc *desc,
                                               size_t desc_size, dagr_buffer **buffer);
+
+/* A view is a box of a buffer or of another view, and can be used wherever a buffer can. Views may
+ * overlap. Only tasks that share an element conflict, and only missing elements move, so an empty
+ * view orders nothing. Destroying a view never waits, writes nothing back, and leaves views made
+ * from it usable. Once its buffer is destroyed, a view can only be destroyed. */
+DAGR_API dagr_status dagr_buffer_view(dagr_buffer *parent, const dagr_box *box, dagr_buffer **view);
 
 /* Waits for the buffer's tasks and writes it back. If it is invalid, returns the failure that made
  * it so. Unless the result is DAGR_ERROR_DEADLOCK, DAGR_ERROR_NO_MEMORY or DAGR_ERROR_FORKED, the
@@ -220,17 +262,37 @@ DAGR_API dagr_status dagr_buffer_destroy(dagr_buffer *buffer);
 typedef void dagr_release_callback(dagr_status status, void *user_data);
 
 /* Destroys the buffer without waiting. The callback, which may be NULL, then runs as a host task
- * does, and may free the wrapped memory. */
+ * does, and may free the wrapped memory. For a view it runs before this call returns. */
 DAGR_API dagr_status dagr_buffer_release(dagr_buffer *buffer, dagr_release_callback *callback,
                                          void *user_data);
+
+/* ---- Raw pointers ----------------------------------------------------------------------------
+ *
+ * Memory that Dagr neither tracks nor moves. Pass it to tasks with dagr_pointer, and order them
+ * with events, tokens or an in-order queue; or wrap it as a buffer. On the CPU all kinds are the
+ * same. OpenCL needs shared virtual memory, fine-grained for the kinds that the host can use, or
+ * gives DAGR_ERROR_UNSUPPORTED. */
+
+typedef enum dagr_memory_kind {
+    DAGR_MEMORY_DEVICE, /* for the device alone */
+    DAGR_MEMORY_HOST,   /* on the host, pinned, and reachable from the device */
+    DAGR_MEMORY_SHARED, /* usable from both, and moved by the driver */
+} dagr_memory_kind;
+
+/* Memory for the queue's device, aligned to at least 64 bytes. A size of 0 gives NULL. */
+DAGR_API dagr_status dagr_alloc(dagr_queue *queue, dagr_memory_kind kind, size_t size,
+                                void **pointer);
+
+/* No task may still be using it. NULL is ignored. Destroying the runtime frees what is left. */
+DAGR_API dagr_status dagr_free(dagr_runtime *runtime, void *pointer);
 
 /* ---- Kernels --------------------------------------------------------------------------------- */
 
 /* What one call of a kernel's C function works on. */
 typedef struct dagr_chunk {
     /* One pointer for each argument: to a copy of a value, which is not to be written, or to a
-     * buffer's first element (NULL for a token). In a native task a buffer is a device pointer
-     * (CUDA) or a cl_mem (OpenCL). */
+     * buffer's, view's or box's first element (NULL if it has none); or a dagr_pointer itself. In a
+     * native task a buffer is a device pointer (CUDA) or a cl_mem that starts there (OpenCL). */
     void *const *arg;
     size_t arg_count;
     /* The part of the range to do: [begin, end) in each dimension, [0, 1) in those it lacks. */
@@ -302,7 +364,9 @@ DAGR_API int dagr_fail(const dagr_chunk *chunk, const char *format, ...) DAGR_PR
 DAGR_API void *dagr_scratch(const dagr_chunk *chunk, size_t size);
 
 /* How many elements apart the neighbours along a dimension of a buffer argument lie: 1 along
- * dimension 0, the leading dimension along 1. 0 if there is no such buffer or dimension. */
+ * dimension 0, the leading dimension along 1. That can differ from device to device and from task
+ * to task, except that a whole buffer made with no .pitch has no gaps anywhere. 0 if there is no
+ * such buffer or dimension. */
 DAGR_API size_t dagr_chunk_pitch(const dagr_chunk *chunk, size_t arg, size_t dimension);
 
 /* Something that native tasks keep for each stream, such as a cuBLAS handle. */
@@ -317,19 +381,64 @@ DAGR_API void *dagr_stream_state(const dagr_chunk *chunk, const dagr_state_type 
 
 /* ---- Tasks ----------------------------------------------------------------------------------- */
 
+/* An associative and commutative operator. Tasks keep its address, so make yours static. */
+typedef struct dagr_reducer {
+    size_t element_size;
+    const void *identity;                                        /* one element */
+    void (*combine)(void *into, const void *from, size_t count); /* element by element */
+    const void *reserved[2];                                     /* NULL */
+} dagr_reducer;
+
+typedef enum dagr_operator { DAGR_SUM, DAGR_PRODUCT, DAGR_MIN, DAGR_MAX } dagr_operator;
+
+typedef enum dagr_type {
+    DAGR_FLOAT,
+    DAGR_DOUBLE,
+    DAGR_INT32,
+    DAGR_INT64,
+    DAGR_UINT32,
+    DAGR_UINT64,
+} dagr_type;
+
+/* NULL if there is no such operator or type. Integers wrap round. */
+DAGR_API const dagr_reducer *dagr_builtin_reducer(dagr_operator op, dagr_type type);
+
 typedef enum dagr_arg_kind {
     DAGR_ARG_READ = 1,  /* dagr_read(buffer) */
     DAGR_ARG_OVERWRITE, /* dagr_overwrite(buffer): writes it all, and needs no old contents */
     DAGR_ARG_UPDATE,    /* dagr_update(buffer): reads and writes */
-    DAGR_ARG_VALUE,     /* DAGR_VALUE(expression) or dagr_value(pointer, size): copied at submit */
-    DAGR_ARG_PITCH,     /* dagr_pitch(buffer, dimension): dagr_chunk_pitch as a uint64_t value */
+
+    /* dagr_commute(buffer): an update that may change places with the ones like it just before and
+     * after. Those that share an element run one at a time. */
+    DAGR_ARG_COMMUTE,
+
+    /* dagr_reduce(buffer, reducer): the code only accumulates into it with that operator. On the
+     * host, tasks and chunks do so in parallel, each thread into a copy of its own that starts as
+     * the identity and has no gaps. Device code accumulates into the buffer itself, with atomics if
+     * it has several work-items, and its tasks commute. */
+    DAGR_ARG_REDUCE,
+
+    DAGR_ARG_VALUE,   /* DAGR_VALUE(expression) or dagr_value(pointer, size): copied at submit */
+    DAGR_ARG_POINTER, /* dagr_pointer(pointer): passed as it is, and not tracked */
+
+    /* dagr_pitch(buffer, dimension): as a uint64_t value, the dagr_chunk_pitch of the argument that
+     * names that buffer or view. If several do with different boxes, give this the same box. */
+    DAGR_ARG_PITCH,
 } dagr_arg_kind;
 
+/* dagr_boxed(arg, &box) limits a buffer argument to a box, with no view to create.
+ *
+ * Arguments of one task may overlap. But on OpenCL those that start at different elements are
+ * separate copies: a kernel does not see through one what it writes through the other, and a task
+ * that writes an element through both is refused with DAGR_ERROR_UNSUPPORTED. Where a commuting or
+ * reducing argument overlaps another, the task is ordered as an update. */
 typedef struct dagr_arg {
     dagr_arg_kind kind;
-    const void *object;      /* the buffer, or the value's bytes */
-    size_t size;             /* the value's size, or the pitch's dimension */
-    const void *reserved[2]; /* NULL */
+    const void *object;          /* the buffer, the value's bytes, or the pointer */
+    size_t size;                 /* the value's size, or the pitch's dimension */
+    const dagr_box *box;         /* or NULL for all of the buffer */
+    const dagr_reducer *reducer; /* for DAGR_ARG_REDUCE */
+    const void *reserved;        /* NULL */
 } dagr_arg;
 
 typedef struct dagr_task {
@@ -342,7 +451,10 @@ typedef struct dagr_task {
     dagr_shape group;
     const dagr_arg *args; /* DAGR_ARGS(...) sets this and the count */
     size_t arg_count;
-    bool profiling;           /* time this task even if the queue does not */
+    bool profiling; /* time this task even if the queue does not */
+    /* Among ready kernels, higher goes first. One turn in 16 goes to the lower priorities in turn,
+     * so none starves. 0 is the lowest. */
+    unsigned priority;
     dagr_event *const *after; /* DAGR_AFTER(...) sets this and the count */
     size_t after_count;
 } dagr_task;
@@ -356,10 +468,13 @@ typedef struct dagr_task {
 DAGR_API dagr_status dagr_submit_sized(dagr_queue *queue, const dagr_task *task, size_t task_size,
                                        dagr_event **event);
 
-/* Copies one buffer to another of the same size in bytes, on the queue's device. */
+/* Copies one buffer to another, on the queue's device. They must have the same shape and element
+ * size, unless one is a whole buffer made with no .pitch: then the same size in bytes is enough.
+ * They must not overlap, unless they are the same elements. */
 typedef struct dagr_copy_desc {
     dagr_buffer *from;
     dagr_buffer *to;
+    const dagr_box *from_box, *to_box; /* NULL for all of it */
     bool profiling;
     dagr_event *const *after;
     size_t after_count;
@@ -371,7 +486,8 @@ DAGR_API dagr_status dagr_copy_sized(dagr_queue *queue, const dagr_copy_desc *de
 /* Sets every element of a buffer, on the queue's device. */
 typedef struct dagr_fill_desc {
     dagr_buffer *to;
-    dagr_arg value; /* DAGR_VALUE of one element; the default is zeros */
+    const dagr_box *box; /* NULL for all of it */
+    dagr_arg value;      /* DAGR_VALUE of one element; the default is zeros */
     bool profiling;
     dagr_event *const *after;
     size_t after_count;
@@ -380,9 +496,26 @@ typedef struct dagr_fill_desc {
 DAGR_API dagr_status dagr_fill_sized(dagr_queue *queue, const dagr_fill_desc *desc,
                                      size_t desc_size, dagr_event **event);
 
-/* Tasks that only bring dagr_read(buffer) to the queue's device, or to the host. */
+/* A task that copies between raw pointers that the queue's device can reach, or ordinary memory. */
+typedef struct dagr_memcpy_desc {
+    const void *from;
+    void *to;
+    size_t size; /* in bytes */
+    bool profiling;
+    dagr_event *const *after;
+    size_t after_count;
+} dagr_memcpy_desc;
+
+DAGR_API dagr_status dagr_memcpy_sized(dagr_queue *queue, const dagr_memcpy_desc *desc,
+                                       size_t desc_size, dagr_event **event);
+
+/* Tasks that only bring dagr_read(buffer), boxed or not, to the queue's device, or to the host. */
 DAGR_API dagr_status dagr_prefetch(dagr_queue *queue, dagr_arg read, dagr_event **event);
 DAGR_API dagr_status dagr_update_host(dagr_queue *queue, dagr_arg read, dagr_event **event);
+
+/* A hint that the queue's device will not need dagr_read(buffer) again soon. The regions that it
+ * holds within that are written back now, and are the first to be evicted. */
+DAGR_API dagr_status dagr_wont_need(dagr_queue *queue, dagr_arg read);
 
 /* Puts all later tasks of the queue after all earlier ones. A barrier does not block the caller and
  * sends nothing to the device. Its start and end are both the later of its submit time and the end
@@ -395,6 +528,22 @@ DAGR_API dagr_status dagr_barrier(dagr_queue *queue, dagr_event **event);
 DAGR_API dagr_status dagr_barrier_after(dagr_queue *queue, dagr_event *const *events, size_t count,
                                         dagr_event **event);
 
+/* These two join Dagr to a stream of your own on the queue's device: a CUstream or cudaStream_t, or
+ * a cl_command_queue in the context of those that native tasks get. `args` are the accesses that
+ * your work makes to buffers that wrap .device_memory there, and may be none. */
+
+/* Puts all later tasks of the queue, and those of any queue that conflict with `args`, after the
+ * work now on the stream. Does not block. */
+DAGR_API dagr_status dagr_barrier_after_stream(dagr_queue *queue, void *stream,
+                                               const dagr_arg *args, size_t arg_count);
+
+/* Puts later work on the stream after all earlier tasks of the queue, and after those of any queue
+ * that conflict with `args`, whose wrapped memory it brings up to date. Waits until those tasks
+ * have been sent to the device, but not for them to run there. If one of the buffers read is
+ * invalid, returns the failure that made it so. */
+DAGR_API dagr_status dagr_barrier_before_stream(dagr_queue *queue, void *stream,
+                                                const dagr_arg *args, size_t arg_count);
+
 /* ---- Mappings -------------------------------------------------------------------------------- */
 
 typedef struct dagr_mapping {
@@ -406,7 +555,8 @@ typedef struct dagr_mapping {
 } dagr_mapping;
 
 /* Waits, as a task with that access would, until the host may use the buffer, and holds conflicting
- * tasks back until dagr_unmap. Reading an invalid buffer returns the failure that made it so. */
+ * tasks back until dagr_unmap. The access is a read, overwrite or update, boxed or not. Reading an
+ * invalid buffer returns the failure that made it so. */
 DAGR_API dagr_status dagr_map(dagr_arg access, dagr_mapping *mapping);
 
 /* Ends the mapping and clears the structure. */

@@ -6,7 +6,7 @@
 
 static inline dagr_arg dagr_make_arg(dagr_arg_kind kind, const void *object, size_t size)
 {
-    dagr_arg arg = {kind, object, size, {NULL, NULL}};
+    dagr_arg arg = {kind, object, size, NULL, NULL, NULL};
     return arg;
 }
 
@@ -23,6 +23,29 @@ static inline dagr_arg dagr_overwrite(dagr_buffer *buffer)
 static inline dagr_arg dagr_update(dagr_buffer *buffer)
 {
     return dagr_make_arg(DAGR_ARG_UPDATE, buffer, 0);
+}
+
+static inline dagr_arg dagr_commute(dagr_buffer *buffer)
+{
+    return dagr_make_arg(DAGR_ARG_COMMUTE, buffer, 0);
+}
+
+static inline dagr_arg dagr_reduce(dagr_buffer *buffer, const dagr_reducer *reducer)
+{
+    dagr_arg arg = dagr_make_arg(DAGR_ARG_REDUCE, buffer, 0);
+    arg.reducer = reducer;
+    return arg;
+}
+
+static inline dagr_arg dagr_boxed(dagr_arg arg, const dagr_box *box)
+{
+    arg.box = box;
+    return arg;
+}
+
+static inline dagr_arg dagr_pointer(const void *pointer)
+{
+    return dagr_make_arg(DAGR_ARG_POINTER, pointer, 0);
 }
 
 static inline dagr_arg dagr_value(const void *bytes, size_t size)
@@ -93,6 +116,12 @@ static inline dagr_status dagr_fill(dagr_queue *queue, const dagr_fill_desc *des
                                     dagr_event **event)
 {
     return dagr_fill_sized(queue, desc, sizeof *desc, event);
+}
+
+static inline dagr_status dagr_memcpy(dagr_queue *queue, const dagr_memcpy_desc *desc,
+                                      dagr_event **event)
+{
+    return dagr_memcpy_sized(queue, desc, sizeof *desc, event);
 }
 
 #ifndef __cplusplus
@@ -180,6 +209,18 @@ inline dagr_status dagr_copy(dagr_queue *queue, const dagr_copy_desc &desc,
                              dagr_event **event = nullptr)
 {
     return dagr_copy_sized(queue, &desc, sizeof desc, event);
+}
+
+inline dagr_arg dagr_boxed(dagr_arg arg, const dagr_box &box)
+{
+    arg.box = &box;
+    return arg;
+}
+
+inline dagr_status dagr_memcpy(dagr_queue *queue, const dagr_memcpy_desc &desc,
+                               dagr_event **event = nullptr)
+{
+    return dagr_memcpy_sized(queue, &desc, sizeof desc, event);
 }
 
 inline dagr_status dagr_fill(dagr_queue *queue, const dagr_fill_desc &desc,
