@@ -1,34 +1,9 @@
 #include "api/arguments.h"
 
-#include "graph/event.h"
-#include "memory/replicas.h"
+#include "api/access.h"
+#include "graph/claims.h"
 
-dagr_status argument_access(const dagr_arg *arg, struct access *access)
-{
-    static const unsigned modes[] = {
-        [DAGR_ARG_READ] = ACCESS_READ,
-        [DAGR_ARG_OVERWRITE] = ACCESS_WRITE | ACCESS_EXCLUSIVE,
-        [DAGR_ARG_UPDATE] = ACCESS_READ | ACCESS_WRITE | ACCESS_EXCLUSIVE,
-    };
-    if (UNLIKELY(arg->kind < DAGR_ARG_READ || arg->kind > DAGR_ARG_UPDATE))
-        return FAIL(DAGR_ERROR_INVALID, "is not from dagr_read, dagr_overwrite or dagr_update");
-    if (UNLIKELY(arg->reserved[0] || arg->reserved[1]))
-        return FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved field");
-    dagr_buffer *buffer = (dagr_buffer *)arg->object;
-    if (UNLIKELY(!buffer))
-        return FAIL(DAGR_ERROR_INVALID, "has a NULL buffer");
-    unsigned mode = modes[arg->kind];
-    if (UNLIKELY(buffer->constant && mode & ACCESS_WRITE))
-        return FAIL(DAGR_ERROR_INVALID, "writes buffer '%s', which is constant", buffer->name);
-    *access = (struct access){buffer, buffer->size ? mode : mode & ACCESS_EXCLUSIVE};
-    return DAGR_OK;
-}
-
-static dagr_status refuse_foreign_buffer(const dagr_buffer *buffer)
-{
-    return FAIL(DAGR_ERROR_INVALID, "has buffer '%s', which belongs to another runtime",
-                buffer->name);
-}
+/* ---- Binding ---- */
 
 static dagr_status bind_bytes(struct task *task, size_t index, const void *bytes, size_t size)
 {
@@ -43,6 +18,14 @@ static dagr_status bind_bytes(struct task *task, size_t index, const void *bytes
     return DAGR_OK;
 }
 
+static dagr_status check_plain(const dagr_arg *arg)
+{
+    if (LIKELY(!((uintptr_t)arg->box | (uintptr_t)arg->reducer | (uintptr_t)arg->reserved)))
+        return DAGR_OK;
+    return arg->reserved ? FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved field")
+                         : FAIL(DAGR_ERROR_INVALID, "has a box or a reducer, but no buffer");
+}
+
 static dagr_status bind_value(const dagr_arg *arg, struct task *task, size_t index)
 {
     if (UNLIKELY(!arg->object || !arg->size))
@@ -50,45 +33,70 @@ static dagr_status bind_value(const dagr_arg *arg, struct task *task, size_t ind
     if (UNLIKELY(arg->size > DAGR_MAX_VALUE_SIZE))
         return FAIL(DAGR_ERROR_LIMIT, "is a value of %zu bytes, and the limit is %d: use a buffer",
                     arg->size, DAGR_MAX_VALUE_SIZE);
-    if (UNLIKELY(arg->reserved[0] || arg->reserved[1]))
-        return FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved field");
+    TRY(check_plain(arg));
     return bind_bytes(task, index, arg->object, arg->size);
 }
 
-OUT_OF_LINE static dagr_status bind_pitch(const dagr_queue *queue, const dagr_arg *arg,
-                                          struct task *task, size_t index)
+static dagr_status bind_pointer(const dagr_arg *arg, struct task *task, size_t index)
+{
+    task->args[index] = (void *)arg->object;
+    task_bindings(task)[index] = (struct binding){.kind = BINDING_POINTER, .size = sizeof(void *)};
+    return check_plain(arg);
+}
+
+OUT_OF_LINE static dagr_status bind_pitch(const dagr_arg *arg, struct task *task, size_t index)
 {
     const dagr_buffer *buffer = arg->object;
     if (!buffer)
         return FAIL(DAGR_ERROR_INVALID, "is the pitch of a NULL buffer");
-    if (buffer->runtime != queue->runtime)
-        return refuse_foreign_buffer(buffer);
     if (arg->size >= DAGR_MAX_RANK)
         return FAIL(DAGR_ERROR_INVALID, "is the pitch of dimension %zu of buffer '%s'", arg->size,
-                    buffer->name);
-    uint64_t pitch = buffer->contents.pitch[arg->size];
-    return bind_bytes(task, index, &pitch, sizeof pitch);
-}
-
-static dagr_status bind_buffer(const dagr_queue *queue, const dagr_arg *arg, bool orders_only,
-                               struct task *task, size_t index, struct accesses *accesses)
-{
-    struct access access;
-    TRY(argument_access(arg, &access));
-    dagr_buffer *buffer = access.buffer;
-    if (UNLIKELY(buffer->runtime != queue->runtime))
-        return refuse_foreign_buffer(buffer);
-    unsigned mode = orders_only ? access.mode & ACCESS_EXCLUSIVE : access.mode;
-    accesses_add(accesses, buffer, mode);
-    task->args[index] = buffer->host;
-    task_bindings(task)[index] = (struct binding){.contents = &buffer->contents,
-                                                  .size = buffer->shape.rank ? sizeof(void *) : 0,
-                                                  .mode = mode};
+                    buffer->array->name);
+    TRY(bind_bytes(task, index, &(uint64_t){0}, sizeof(uint64_t)));
+    task_bindings(task)[index].kind = BINDING_PITCH;
     return DAGR_OK;
 }
 
-dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, bool orders_only,
-                           struct task *task, struct accesses *accesses)
+/* The access's box is the task's copy afterwards. */
+static dagr_status keep_region(struct task *task, struct access *access, struct binding *binding)
+{
+    struct region *region = task_store(task, sizeof *region, alignof(struct region));
+    if (UNLIKELY(!region))
+        return FAIL(DAGR_ERROR_NO_MEMORY, "could not be copied: out of host memory");
+    *region = (struct region){&access->array->contents, *access_box(access), access->kind};
+    access->box = access->box ? &region->box : NULL;
+    binding->region = region;
+    return DAGR_OK;
+}
+
+static dagr_status bind_buffer(const dagr_queue *queue, const dagr_arg *arg, unsigned modes,
+                               struct task *task, size_t index, struct accesses *accesses)
+{
+    struct access *access = &accesses->items[accesses->count];
+    struct box storage;
+    TRY(access_parse(arg, access, &storage));
+    struct array *array = ((const dagr_buffer *)arg->object)->array;
+    if (UNLIKELY(array->runtime != queue->runtime))
+        return FAIL(DAGR_ERROR_INVALID, "has buffer '%s', which belongs to another runtime",
+                    array->name);
+    access->mode &= modes;
+    struct binding *binding = &task_bindings(task)[index];
+    *binding = (struct binding){.region = &array->contents.whole,
+                                .size = array->has_shape ? sizeof(void *) : 0,
+                                .kind = BINDING_BUFFER,
+                                .mode = (uint8_t)access->mode};
+    task->args[index] = NULL;
+    if (UNLIKELY(!access->array))
+        return DAGR_OK;
+    task->args[index] = access_host_pointer(access);
+    if (UNLIKELY(access->box || access->kind))
+        TRY(keep_region(task, access, binding));
+    binding->index = (uint16_t)accesses_admit(accesses);
+    return DAGR_OK;
+}
+
+dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, unsigned modes,
+                           struct task *task, struct accesses *accesses, unsigned *found)
 {
     size_t count = desc->arg_count;
     if (UNLIKELY(count > DAGR_MAX_ARGS))
@@ -108,26 +116,94 @@ dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, bool 
         dagr_status status;
         if (arg->kind == DAGR_ARG_VALUE)
             status = bind_value(arg, task, i);
+        else if (UNLIKELY(arg->kind == DAGR_ARG_POINTER))
+            status = bind_pointer(arg, task, i);
         else if (UNLIKELY(arg->kind == DAGR_ARG_PITCH))
-            status = bind_pitch(queue, arg, task, i);
+            status = bind_pitch(arg, task, i);
         else
-            status = bind_buffer(queue, arg, orders_only, task, i, accesses);
+            status = bind_buffer(queue, arg, modes, task, i, accesses);
         if (UNLIKELY(status))
             return FAIL(status, "kernel '%s': argument %zu %s", task_name(task), i,
                         dagr_last_error());
+        *found |= 1U << arg->kind;
     }
     return DAGR_OK;
 }
 
-void arguments_move_to(const struct device *device, struct task *task)
+/* ---- Pitches ---- */
+
+static bool same_box(const dagr_box *a, const dagr_box *b)
 {
-    for (size_t i = 0; i < task->arg_count; i++) {
-        const struct binding *binding = &task_bindings(task)[i];
-        if (binding->mode & (ACCESS_READ | ACCESS_WRITE))
-            task->args[i] =
-                replicas_memory(CONTAINER_OF(binding->contents, dagr_buffer, contents), device);
+    return a && b ? memcmp(a, b, sizeof *a) == 0 : a == b;
+}
+
+/* The message of an error lacks whose argument it was. */
+static dagr_status match_pitch(const dagr_task *desc, struct task *task, size_t index)
+{
+    const dagr_arg *pitch = &desc->args[index], *first = NULL;
+    struct binding *bindings = task_bindings(task);
+    bool ambiguous = false;
+    for (size_t i = 0; i < desc->arg_count; i++) {
+        const dagr_arg *arg = &desc->args[i];
+        if (bindings[i].kind != BINDING_BUFFER || arg->object != pitch->object)
+            continue;
+        if (same_box(arg->box, pitch->box)) {
+            bindings[index].index = (uint16_t)i;
+            return DAGR_OK;
+        }
+        ambiguous |= first && !same_box(arg->box, first->box);
+        first = first ? first : arg;
+    }
+    const char *name = ((const dagr_buffer *)pitch->object)->array->name;
+    if (!first || pitch->box)
+        return FAIL(DAGR_ERROR_INVALID, "is a pitch of buffer '%s' that matches no argument", name);
+    if (ambiguous)
+        return FAIL(DAGR_ERROR_INVALID,
+                    "is a pitch of buffer '%s', which has several boxes here: give it one of them",
+                    name);
+    bindings[index].index = (uint16_t)(first - desc->args);
+    return DAGR_OK;
+}
+
+OUT_OF_LINE dagr_status arguments_match_pitches(const dagr_task *desc, struct task *task)
+{
+    for (size_t i = 0; i < desc->arg_count; i++)
+        if (desc->args[i].kind == DAGR_ARG_PITCH && match_pitch(desc, task, i))
+            return FAIL(DAGR_ERROR_INVALID, "kernel '%s': argument %zu %s", task_name(task), i,
+                        dagr_last_error());
+    return DAGR_OK;
+}
+
+OUT_OF_LINE void arguments_set_pitches(const dagr_task *desc, struct task *task)
+{
+    const struct binding *bindings = task_bindings(task);
+    for (size_t i = 0; i < desc->arg_count && !(task->flags & TASK_HOLLOW); i++) {
+        size_t of = bindings[i].index, dimension = desc->args[i].size;
+        if (bindings[i].kind == BINDING_PITCH)
+            *(uint64_t *)task->args[i] = task->fence ? launch_of(task)->pitches[of][dimension]
+                                                     : binding_pitch(&bindings[of], dimension);
     }
 }
+
+/* ---- Commuting and reducing ---- */
+
+OUT_OF_LINE dagr_status arguments_share(struct graph *graph, struct task *task,
+                                        struct accesses *accesses)
+{
+    struct access *first = accesses->items, *end = first + accesses->count;
+    for (struct access *a = first; a < end; a++)
+        for (const struct access *b = first; b < end && a->mode & ACCESS_SHARED; b++)
+            if (a != b && a->array == b->array && box_overlaps(access_box(a), access_box(b)))
+                a->mode &= ~ACCESS_SHARED;
+    if (task->flags & TASK_HOLLOW)
+        return DAGR_OK;
+    for (size_t i = 0; i < task->arg_count && !task->fence; i++)
+        if (task_bindings(task)[i].mode & ACCESS_REDUCES)
+            task->flags |= TASK_REDUCES;
+    return claims_attach(graph, task, task->fence);
+}
+
+/* ---- Events ---- */
 
 static dagr_status check_event(const dagr_queue *queue, const dagr_event *event,
                                const struct task *task, size_t index)

@@ -3,36 +3,33 @@
 #define DAGR_API_ARGUMENTS_H
 
 #include "api/queue.h"
-#include "memory/buffer.h"
+#include "memory/array.h"
 
-/* A task's buffers, each once. */
-struct accesses {
-    size_t count;
-    struct access items[DAGR_MAX_ARGS + 1];
-};
-
-static inline void accesses_add(struct accesses *accesses, dagr_buffer *buffer, unsigned mode)
+/* Takes in the access written just past the end of the list. Returns its index. */
+static inline size_t accesses_admit(struct accesses *accesses)
 {
+    const struct access *added = &accesses->items[accesses->count];
     for (size_t i = 0; i < accesses->count; i++) {
-        if (UNLIKELY(accesses->items[i].buffer == buffer)) {
-            accesses->items[i].mode |= mode;
-            return;
+        struct access *known = &accesses->items[i];
+        if (UNLIKELY(known->array == added->array && !known->box && !added->box)) {
+            known->mode = (known->mode | added->mode) & ~ACCESS_SHARED;
+            return i;
         }
     }
-    accesses->items[accesses->count++] = (struct access){buffer, mode};
+    return accesses->count++;
 }
 
-/* The buffer and mode of dagr_read, dagr_overwrite or dagr_update. The message of an error says
- * what is wrong, and the caller adds whose argument it was. */
-dagr_status argument_access(const dagr_arg *arg, struct access *access);
+/* Buffer arguments point to host memory afterwards. Only the `modes` given are kept. *found gets a
+ * bit for each dagr_arg_kind, some of which need the calls below. */
+dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, unsigned modes,
+                           struct task *task, struct accesses *accesses, unsigned *found);
 
-/* Buffer arguments point to host memory afterwards. With `orders_only`, the task touches no data.
- */
-dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, bool orders_only,
-                           struct task *task, struct accesses *accesses);
+/* Finds the argument that each pitch is of, and later sets their values. */
+dagr_status arguments_match_pitches(const dagr_task *desc, struct task *task);
+void arguments_set_pitches(const dagr_task *desc, struct task *task);
 
-/* Points the buffer arguments to their memory on the device. */
-void arguments_move_to(const struct device *device, struct task *task);
+/* Sets the task up to commute and reduce, once its executor is known. */
+dagr_status arguments_share(struct graph *graph, struct task *task, struct accesses *accesses);
 
 /* Keeps the events of .after in the task, to see later whether they failed. */
 dagr_status arguments_bind_events(const dagr_queue *queue, const dagr_task *desc,

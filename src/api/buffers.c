@@ -1,98 +1,91 @@
 #include "api/buffers.h"
 
+#include "api/access.h"
 #include "api/enqueue.h"
 #include "api/kernels.h"
-#include "api/shape.h"
+#include "api/layout.h"
 #include "api/wait.h"
 #include "base/sized.h"
-#include "graph/validity.h"
+#include "graph/invalid.h"
+#include "memory/histories.h"
 #include "memory/replicas.h"
 
-/* ---- The runtime's list ---- */
-
-static bool wraps_memory(const dagr_buffer *buffer)
+static bool is_view(const dagr_buffer *buffer)
 {
-    return buffer->size && !buffer->allocation;
+    return buffer != &buffer->array->whole;
 }
 
-static struct span **span_set_of(const dagr_buffer *buffer)
+/* ---- Freeing ---- */
+
+static void free_handle(dagr_buffer *buffer)
 {
-    return buffer->constant ? &buffer->runtime->constant_memory : &buffer->runtime->writable_memory;
+    struct array *array = buffer->array;
+    spinlock_lock(&array->runtime->objects_lock);
+    list_remove(&buffer->link);
+    if (!is_view(buffer))
+        layout_give_up(array);
+    spinlock_unlock(&array->runtime->objects_lock);
+    if (is_view(buffer))
+        free(buffer);
+    if (array->handles-- == 1)
+        free(array);
 }
 
-static dagr_status claim_memory(dagr_buffer *buffer)
+/* Every task that names the array must have finished. */
+static void free_storage(struct array *array)
 {
-    dagr_runtime *runtime = buffer->runtime;
-    uintptr_t begin = (uintptr_t)buffer->host, end = begin + buffer->size;
-    struct span *shared = spans_find(runtime->writable_memory, begin, end);
-    if (!shared && !buffer->constant)
-        shared = spans_find(runtime->constant_memory, begin, end);
-    if (shared)
-        return FAIL(DAGR_ERROR_INVALID,
-                    "buffer '%s' overlaps the memory of buffer '%s', which would hide conflicts",
-                    buffer->name, CONTAINER_OF(shared, dagr_buffer, span)->name);
-    buffer->span = (struct span){.begin = begin, .end = end};
-    spans_insert(span_set_of(buffer), &buffer->span);
-    return DAGR_OK;
-}
-
-static dagr_status list_buffer(dagr_buffer *buffer)
-{
-    dagr_runtime *runtime = buffer->runtime;
-    spinlock_lock(&runtime->objects_lock);
-    dagr_status status = wraps_memory(buffer) ? claim_memory(buffer) : DAGR_OK;
-    if (!status)
-        list_append(&runtime->buffers, &buffer->link);
-    spinlock_unlock(&runtime->objects_lock);
-    return status;
+    dagr_runtime *runtime = array->runtime;
+    bool was_on_a_device = array->replicas;
+    /* Another array's task may have set off an eviction of this one. */
+    for (struct task_ref transfer; (transfer = replicas_free(&runtime->memory, array)).id;)
+        task_sleep(transfer, 0, NEVER);
+    if (was_on_a_device)
+        runtime_trim_pools(runtime, false);
+    pinning_undo(&array->pinning);
+    region_set_failure(&runtime->graph, &array->contents.whole, NULL);
+    histories_free(array);
+    free(array->allocation);
+    array->ended = true;
+    array->unusual_modes = UINT8_MAX;
 }
 
 static void free_buffer(dagr_buffer *buffer)
 {
-    dagr_runtime *runtime = buffer->runtime;
-    spinlock_lock(&runtime->objects_lock);
-    list_remove(&buffer->link);
-    if (wraps_memory(buffer))
-        spans_remove(span_set_of(buffer), &buffer->span);
-    spinlock_unlock(&runtime->objects_lock);
-
-    contents_set_failure(&runtime->graph, &buffer->contents, NULL);
-    replicas_free(buffer);
-    free(buffer->history.readers.items);
-    free(buffer->allocation);
-    free(buffer);
+    if (!is_view(buffer))
+        free_storage(buffer->array);
+    free_handle(buffer);
 }
 
 /* ---- Creating ---- */
 
-/* The message of an error lacks the buffer's name. */
-static dagr_status lay_out(dagr_buffer *buffer, const dagr_buffer_desc *desc)
+static dagr_status settle_at_home(struct array *array)
 {
-    void *wrapped = desc->host ? desc->host : (void *)desc->constant;
-    size_t extent[DAGR_MAX_RANK], elements;
-    TRY(shape_measure(&desc->shape, extent, &elements));
-    if (desc->host && desc->constant)
-        return FAIL(DAGR_ERROR_INVALID, "has both .host and .constant");
-    if (wrapped && !desc->shape.rank)
-        return FAIL(DAGR_ERROR_INVALID, "has memory but no .shape");
-    elements = desc->shape.rank ? elements : 0;
-    if (__builtin_mul_overflow(elements, buffer->element_size, &buffer->size) ||
-        buffer->size > PTRDIFF_MAX)
-        return FAIL(DAGR_ERROR_LIMIT, "is too large: %zu elements of %zu bytes are 2^63 or more",
-                    elements, buffer->element_size);
-    for (size_t d = 0; d < desc->shape.rank; d++)
-        buffer->contents.pitch[d] = d ? buffer->contents.pitch[d - 1] * extent[d - 1] : 1;
+    /* Nothing is pending on it yet, so the plan needs no ledger. */
+    struct plan plan = {.memory = &array->runtime->memory};
+    plan_begin(&plan);
+    dagr_status status = replicas_create(&plan, array);
+    plan_end(&plan);
+    return status;
+}
 
-    buffer->host = buffer->size ? wrapped : NULL;
-    if (buffer->host || !buffer->size)
-        return DAGR_OK;
-    /* Large blocks from calloc take no memory until the host touches them. */
-    buffer->allocation = calloc(align_up(buffer->size, CACHE_LINE) + CACHE_LINE, 1);
-    if (!buffer->allocation)
-        return FAIL(DAGR_ERROR_NO_MEMORY, "needs %zu bytes: out of host memory", buffer->size);
-    buffer->host = align_pointer(buffer->allocation, CACHE_LINE);
-    buffer->all_zero = true;
-    return DAGR_OK;
+static dagr_status set_up_array(struct array *array, const dagr_buffer_desc *desc)
+{
+    dagr_runtime *runtime = array->runtime;
+    dagr_status status = layout_set(array, desc);
+    if (status)
+        return FAIL(status, "buffer '%s' %s", array->name, dagr_last_error());
+    array->whole.box = array->contents.whole.box;
+    array->unusual_modes =
+        array->is_token ? UINT8_MAX : ACCESS_SHARED | (array->constant ? ACCESS_WRITE : 0);
+    if (array->home)
+        TRY(settle_at_home(array));
+
+    spinlock_lock(&runtime->objects_lock);
+    status = layout_claim(array);
+    if (!status)
+        list_append(&runtime->buffers, &array->whole.link);
+    spinlock_unlock(&runtime->objects_lock);
+    return status;
 }
 
 dagr_status dagr_buffer_create_sized(dagr_runtime *runtime, const dagr_buffer_desc *desc,
@@ -105,52 +98,94 @@ dagr_status dagr_buffer_create_sized(dagr_runtime *runtime, const dagr_buffer_de
     TRY(sized_read(&ours, sizeof ours, desc, desc_size));
     const char *name = ours.name ? ours.name : "unnamed";
     size_t name_size = strlen(name) + 1;
-    dagr_buffer *created = malloc(sizeof *created + name_size);
+    struct array *array = malloc(sizeof *array + name_size);
+    if (!array)
+        return OUT_OF_MEMORY();
+    *array = (struct array){
+        .runtime = runtime,
+        .constant = ours.constant,
+        .undivided = &array->first_history,
+        .whole = {.array = array, .generation = runtime->generation},
+        .contents = {.whole.contents = &array->contents, .element_size = MAX(ours.element_size, 1)},
+        .handles = 1,
+        .shape = ours.shape,
+    };
+    array->contents.name = memcpy(array->name, name, name_size);
+    list_init(&array->contents.claims);
+
+    dagr_status status = set_up_array(array, &ours);
+    if (status) {
+        free_storage(array);
+        free(array);
+        return status;
+    }
+    *buffer = &array->whole;
+    return DAGR_OK;
+}
+
+dagr_status dagr_buffer_view(dagr_buffer *parent, const dagr_box *box, dagr_buffer **view)
+{
+    REQUIRE(parent);
+    REQUIRE(box);
+    REQUIRE(view);
+    TRY(process_check_owner(parent->generation));
+    struct array *array = parent->array;
+    struct access access;
+    struct box located;
+    dagr_arg arg = dagr_boxed(dagr_read(parent), box);
+    TRY(access_parse_for(__func__, &arg, &access, &located));
+    dagr_buffer *created = malloc(sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
-    *created = (dagr_buffer){.on_host.valid = true,
-                             .runtime = runtime,
-                             .constant = ours.constant,
-                             .shape = ours.shape,
-                             .element_size = MAX(ours.element_size, 1),
-                             .generation = runtime->generation};
-    created->contents.name = memcpy(created->name, name, name_size);
-
-    dagr_status status = lay_out(created, &ours);
-    if (status)
-        error_format("buffer '%s' %s", name, dagr_last_error());
-    else
-        status = list_buffer(created);
-    if (status)
-        free(created);
-    else
-        *buffer = created;
-    return status;
+    *created = (dagr_buffer){
+        .array = array,
+        .is_part = !array->is_token && !box_equals(&located, &array->whole.box),
+        .is_empty_part = !box_items(&located),
+        .generation = parent->generation,
+        .host_offset = box_offset(&array->whole.box, &located, array->contents.pitch) *
+                       array->contents.element_size,
+        .box = located,
+    };
+    array->handles++;
+    spinlock_lock(&array->runtime->objects_lock);
+    list_append(&array->runtime->buffers, &created->link);
+    spinlock_unlock(&array->runtime->objects_lock);
+    *view = created;
+    return DAGR_OK;
 }
 
 /* ---- Destroying ---- */
 
-/* Follows every task on the buffer, and brings wrapped memory up to date. */
-static struct access last_access(dagr_buffer *buffer)
+/* Completes a request that follows every task on the array, and brings wrapped memory up to date.
+ */
+static dagr_status enqueue_last(struct array *array, struct request *request)
 {
-    return (struct access){buffer, ACCESS_EXCLUSIVE | (wraps_memory(buffer) ? ACCESS_READ : 0)};
+    unsigned mode = ACCESS_EXCLUSIVE | ACCESS_AT_HOME | (array->wrapped.memory ? ACCESS_READ : 0);
+    struct access access = {.array = array, .mode = mode};
+    struct request last = *request;
+    last.access = &access;
+    last.place = array->home;
+    TRY(enqueue(array->runtime->own_queue, &last, NULL));
+    request->task = last.task;
+    return DAGR_OK;
 }
 
-/* The tasks before the last access may have submitted more. */
-static bool is_still_last(dagr_buffer *buffer, struct task_ref task)
+/* The tasks before the last may have submitted more. */
+static bool is_still_last(struct array *array, struct task_ref task)
 {
-    dagr_queue *queue = buffer->runtime->own_queue;
+    dagr_queue *queue = array->runtime->own_queue;
     queue_lock(queue);
-    territory_yield(queue->territory, &buffer->location);
-    bool last = buffer->history.writer.id == task.id && !buffer->history.readers.count;
+    territory_yield(queue->territory, &array->location);
+    bool last = histories_end_with(array, task);
     queue_unlock(queue);
     return last;
 }
 
-static dagr_status end_buffer(dagr_buffer *buffer)
+static dagr_status end_buffer(struct array *array)
 {
-    dagr_status status = contents_check(&buffer->runtime->graph, &buffer->contents);
-    free_buffer(buffer);
+    struct graph *graph = &array->runtime->graph;
+    dagr_status status = region_check(graph, &array->contents.whole);
+    free_buffer(&array->whole);
     return status;
 }
 
@@ -158,40 +193,43 @@ dagr_status dagr_buffer_destroy(dagr_buffer *buffer)
 {
     if (!buffer)
         return DAGR_OK;
+    TRY(process_check_owner(buffer->generation));
+    if (is_view(buffer)) {
+        free_handle(buffer);
+        return DAGR_OK;
+    }
     TRY(wait_is_allowed(buffer->generation));
-    dagr_runtime *runtime = buffer->runtime;
-    struct access access = last_access(buffer);
-    struct request request = {.desc = &no_arguments, .access = &access, .options = REQUEST_AWAITED};
+    struct array *array = buffer->array;
+    struct request request = {.desc = &no_arguments, .options = REQUEST_AWAITED};
     do {
-        TRY(enqueue(runtime->own_queue, &request, NULL));
-        pool_wait(&runtime->pool, &(struct goal){.task = request.task, .deadline = NEVER}, true);
-    } while (!is_still_last(buffer, request.task));
-    return end_buffer(buffer);
+        TRY(enqueue_last(array, &request));
+        pool_wait(&array->runtime->pool, &(struct goal){.task = request.task, .deadline = NEVER},
+                  true);
+    } while (!is_still_last(array, request.task));
+    return end_buffer(array);
 }
 
-static dagr_status enqueue_release(dagr_buffer *buffer)
+static dagr_status enqueue_release(struct array *array)
 {
-    dagr_runtime *runtime = buffer->runtime;
-    struct access access = last_access(buffer);
-    struct request request = {.desc = &(dagr_task){DAGR_ARGS(DAGR_VALUE(buffer))},
-                              .kernel = &runtime->builtins[BUILTIN_RELEASE]->core,
-                              .executor = &runtime->host.lane.executor,
-                              .access = &access};
-    return enqueue(runtime->own_queue, &request, NULL);
+    dagr_runtime *runtime = array->runtime;
+    return enqueue_last(array,
+                        &(struct request){.desc = &(dagr_task){DAGR_ARGS(dagr_pointer(array))},
+                                          .kernel = &runtime->builtins[BUILTIN_RELEASE]->core,
+                                          .executor = &runtime->host.lane.executor});
 }
 
 int buffer_finish_release(const dagr_chunk *chunk)
 {
-    dagr_buffer *buffer = *(dagr_buffer *const *)chunk->arg[0];
-    if (!is_still_last(buffer, task_ref(this_thread.host_task)))
-        return enqueue_release(buffer) ? dagr_fail(chunk, "%s", dagr_last_error()) : 0;
-    dagr_release_callback *callback = buffer->on_release;
-    void *user_data = buffer->release_data;
+    struct array *array = chunk->arg[0];
+    if (!is_still_last(array, task_ref(this_thread.host_task)))
+        return enqueue_release(array) ? dagr_fail(chunk, "%s", dagr_last_error()) : 0;
+    dagr_release_callback *callback = array->on_release;
+    void *user_data = array->release_data;
     /* With nobody to tell, a failure stays unreported. */
     if (callback)
-        callback(end_buffer(buffer), user_data);
+        callback(end_buffer(array), user_data);
     else
-        free_buffer(buffer);
+        free_buffer(&array->whole);
     return 0;
 }
 
@@ -200,20 +238,25 @@ dagr_status dagr_buffer_release(dagr_buffer *buffer, dagr_release_callback *call
 {
     REQUIRE(buffer);
     TRY(process_check_owner(buffer->generation));
-    TRY(lane_prepare(&buffer->runtime->host.lane));
-    buffer->on_release = callback;
-    buffer->release_data = user_data;
-    return enqueue_release(buffer);
+    if (is_view(buffer)) {
+        free_handle(buffer);
+        if (callback)
+            callback(DAGR_OK, user_data);
+        return DAGR_OK;
+    }
+    struct array *array = buffer->array;
+    TRY(lane_prepare(&array->runtime->host.lane));
+    array->on_release = callback;
+    array->release_data = user_data;
+    return enqueue_release(array);
 }
 
 dagr_status buffers_write_all_back(dagr_runtime *runtime)
 {
     LIST_FOR_EACH (at, &runtime->buffers) {
         dagr_buffer *buffer = CONTAINER_OF(at, dagr_buffer, link);
-        struct access access = last_access(buffer);
-        struct request request = {.desc = &no_arguments, .access = &access};
-        if (!buffer->on_host.valid)
-            TRY(enqueue(runtime->own_queue, &request, NULL));
+        if (!is_view(buffer) && buffer->array->replicas)
+            TRY(enqueue_last(buffer->array, &(struct request){.desc = &no_arguments}));
     }
     return DAGR_OK;
 }

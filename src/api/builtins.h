@@ -1,4 +1,4 @@
-/* The tasks that Dagr supplies: copy, fill, prefetch and update_host. */
+/* The tasks that Dagr supplies: copies, fills and hints. */
 #ifndef DAGR_API_BUILTINS_H
 #define DAGR_API_BUILTINS_H
 

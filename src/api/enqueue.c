@@ -1,6 +1,6 @@
 /* A submission has three steps:
  *
- *   reserve  everything that can fail, with no visible effect
+ *   reserve  everything that can fail, with no visible effect: at most, some data is moved
  *   commit   enter the task in the histories and link it, under the same lock
  *   start    with the lock released, let it run
  *
@@ -11,16 +11,25 @@
 
 #include "api/arguments.h"
 #include "graph/event.h"
+#include "memory/histories.h"
 #include "memory/replicas.h"
 
 const dagr_task no_arguments = {0};
+
+enum {
+    KINDS_PITCH = 1 << DAGR_ARG_PITCH,
+    KINDS_SHARED = 1 << DAGR_ARG_COMMUTE | 1 << DAGR_ARG_REDUCE,
+};
 
 struct submission {
     dagr_queue *queue;
     struct request *request;
     struct task *task;
     struct edge *edges; /* NULL if there is nothing to wait for */
-    size_t moving;      /* accesses that may need a transfer */
+    unsigned arg_kinds; /* a bit for each that it has */
+    bool divided;       /* some access is not known to be one cell */
+    bool moving;        /* some access concerns a device's memory */
+    struct plan plan;
     unsigned unlinked;
     bool seated;         /* to run it in place */
     location *contested; /* a buffer that could not be annexed yet */
@@ -39,22 +48,9 @@ static dagr_status attach_grid(struct task *task, const struct grid *grid)
     return DAGR_OK;
 }
 
-/* `code` is NULL for a hollow task. */
-OUT_OF_LINE static dagr_status attach_launch(struct task *task, struct device *device,
-                                             const struct launch *code)
+static bool is_profiled(const dagr_queue *queue, const struct request *request)
 {
-    if (code && code->program)
-        TRY(program_check_args(code->program, task));
-    struct launch *launch = task_store(task, sizeof *launch, alignof(struct launch));
-    if (!launch)
-        return OUT_OF_MEMORY();
-    *launch = (struct launch){.fence.unfinished = 1,
-                              .program = code ? code->program : NULL,
-                              .native = code ? code->native : NULL};
-    task->fence = &launch->fence;
-    task->flags |= TASK_INHERITS_TIME; /* even if untimed, to pass on to a successor that is */
-    task->executor = &device->issuer.executor;
-    return DAGR_OK;
+    return queue->profiling || request->desc->profiling;
 }
 
 static unsigned choose_flags(const dagr_queue *queue, const struct request *request, bool has_event)
@@ -62,7 +58,7 @@ static unsigned choose_flags(const dagr_queue *queue, const struct request *requ
     unsigned flags = request->task_flags | (request->executor ? 0 : TASK_HOLLOW);
     if (this_thread.role != ROLE_CALLER)
         flags |= TASK_NESTED;
-    if (UNLIKELY(queue->profiling || request->desc->profiling)) {
+    if (UNLIKELY(is_profiled(queue, request) || request->options & REQUEST_SAMPLED)) {
         /* A barrier needs the end of what it follows. Host code ends when it finishes, so it needs
          * no clock unless it has an event. */
         if (request->launch || !request->executor)
@@ -73,23 +69,58 @@ static unsigned choose_flags(const dagr_queue *queue, const struct request *requ
     return flags;
 }
 
+static unsigned modes_kept(unsigned options)
+{
+    if (LIKELY(!(options & (REQUEST_ORDERS_ONLY | REQUEST_NO_FETCH))))
+        return ~0U;
+    return options & REQUEST_ORDERS_ONLY ? ACCESS_EXCLUSIVE | ACCESS_SHARED
+                                         : ~(unsigned)ACCESS_READ;
+}
+
+/* What most tasks have none of. */
+OUT_OF_LINE static dagr_status describe_extras(struct submission *submission)
+{
+    const struct request *request = submission->request;
+    const dagr_task *desc = request->desc;
+    struct accesses *accesses = &submission->accesses;
+    struct task *task = submission->task;
+    if (desc->priority > DAGR_MAX_PRIORITY)
+        return FAIL(DAGR_ERROR_LIMIT, "kernel '%s' has a priority of %u, and the limit is %d",
+                    task_name(task), desc->priority, DAGR_MAX_PRIORITY);
+    task->priority = (uint8_t)desc->priority;
+    if (request->access) {
+        accesses->items[accesses->count] = *request->access;
+        accesses_admit(accesses);
+    }
+    for (size_t i = 0; i < accesses->count && request->options & REQUEST_AT_HOME; i++)
+        accesses->items[i].mode |= ACCESS_AT_HOME;
+    if (request->launch)
+        TRY(launch_attach(task, &request->place->issuer.executor, request->launch));
+    if (submission->arg_kinds & KINDS_PITCH)
+        TRY(arguments_match_pitches(desc, task));
+    if (submission->arg_kinds & KINDS_SHARED)
+        TRY(arguments_share(&submission->queue->runtime->graph, task, accesses));
+    return desc->after_count ? arguments_bind_events(submission->queue, desc, task) : DAGR_OK;
+}
+
 static dagr_status describe_task(struct submission *submission, bool has_event)
 {
     dagr_queue *queue = submission->queue;
     const struct request *request = submission->request;
+    const dagr_task *desc = request->desc;
     struct task *task = submission->task;
     task->executor = request->executor;
     task->flags = (uint16_t)choose_flags(queue, request, has_event);
 
-    TRY(arguments_bind(queue, request->desc, request->options & REQUEST_ORDERS_ONLY, task,
-                       &submission->accesses));
-    if (request->access)
-        accesses_add(&submission->accesses, request->access->buffer, request->access->mode);
+    unsigned kinds = 0;
+    TRY(arguments_bind(queue, desc, modes_kept(request->options), task, &submission->accesses,
+                       &kinds));
+    submission->arg_kinds = kinds;
     if (request->grid)
         TRY(attach_grid(task, request->grid));
-    if (request->launch)
-        TRY(attach_launch(task, queue->device, request->launch));
-    return request->desc->after_count ? arguments_bind_events(queue, request->desc, task) : DAGR_OK;
+    bool plain = !(desc->priority | desc->after_count | (uintptr_t)request->access |
+                   (uintptr_t)request->launch | (kinds & (KINDS_PITCH | KINDS_SHARED)));
+    return LIKELY(plain) ? DAGR_OK : describe_extras(submission);
 }
 
 /* The tasks since the last such barrier, which the leader stands for. */
@@ -101,9 +132,8 @@ OUT_OF_LINE static dagr_status follow_whole_queue(dagr_queue *queue)
         struct task_ref ref = task_ref(ledger->tasks[i]);
         if (ref.id && ref.id <= queue->last_barrier_id)
             break;
-        TRY(ref_array_reserve(&queue->predecessors, 1));
-        if (!(ref.task->flags & TASK_TRANSFER))
-            ref_array_add(&queue->predecessors, ref);
+        if (!(ref.task->flags & TASK_CHORE))
+            TRY(ref_array_append(&queue->predecessors, ref));
     }
     return DAGR_OK;
 }
@@ -114,14 +144,11 @@ static dagr_status find_predecessors(struct submission *submission)
     const struct request *request = submission->request;
     if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL))
         TRY(follow_whole_queue(queue));
+    if (UNLIKELY(submission->divided))
+        return histories_consult(&submission->plan, &submission->accesses, &queue->predecessors);
     for (size_t i = 0; i < submission->accesses.count; i++) {
-        struct access access = submission->accesses.items[i];
-        TRY(history_consult(&access.buffer->history, access.mode & ACCESS_EXCLUSIVE,
-                            &queue->predecessors));
-        if (UNLIKELY(replicas_matter(access, request->place))) {
-            TRY(replicas_reserve(access.buffer, request->place));
-            submission->moving++;
-        }
+        const struct access *access = &submission->accesses.items[i];
+        TRY(history_consult(access->cell, access->mode, access->kind, &queue->predecessors));
     }
     return DAGR_OK;
 }
@@ -131,19 +158,14 @@ static dagr_status reserve_edges(struct submission *submission)
     dagr_queue *queue = submission->queue;
     struct ref_array *predecessors = &queue->predecessors;
     struct task *task = submission->task;
-    if (UNLIKELY(submission->request->options & REQUEST_AWAITED) && predecessors->count)
+    if (UNLIKELY(submission->request->options & REQUEST_AWAITED))
         TRY(holds_check(&queue->runtime->holds, predecessors->items, predecessors->count));
-    if (submission->moving) {
-        TRY(ledger_reserve(&queue->ledger, TRANSFERS_PER_ACCESS * submission->moving));
-        TRY(ref_array_reserve(predecessors, submission->moving));
-    }
     /* A hollow task takes its turn on the streams, so that the device need not wait for the host to
      * hear of its predecessors. */
-    if (!task->executor && queue->device && predecessors->count)
-        TRY(attach_launch(task, queue->device, NULL));
-
-    size_t count = predecessors->count + submission->moving;
-    submission->edges = task_store(task, count * sizeof(struct edge), alignof(struct edge));
+    if (!task->executor && queue->device)
+        TRY(launch_attach(task, &queue->device->issuer.executor, NULL));
+    submission->edges =
+        task_store(task, predecessors->count * sizeof(struct edge), alignof(struct edge));
     return submission->edges ? DAGR_OK : OUT_OF_MEMORY();
 }
 
@@ -181,34 +203,24 @@ static dagr_status reserve(struct submission *submission, bool has_event)
     if (has_event)
         TRY(attach_event(submission));
     TRY(add_named_predecessors(submission->queue, submission->request->desc));
+    if (UNLIKELY(submission->moving)) {
+        TRY(ref_array_extend(predecessors, &submission->queue->arrivals));
+        TRY(ledger_reserve(&submission->queue->ledger, submission->plan.joins + 1));
+    }
     ref_array_drop_finished(predecessors);
-    bool is_free = !predecessors->count && !submission->moving;
-    return is_free ? DAGR_OK : reserve_edges(submission);
+    return predecessors->count ? reserve_edges(submission) : DAGR_OK;
 }
 
 /* ---- Commit ---- */
 
-OUT_OF_LINE static void bring_data(struct submission *submission)
+static void record_accesses(const struct submission *submission, struct task_ref ref)
 {
-    dagr_queue *queue = submission->queue;
-    struct device *place = submission->request->place;
-    for (size_t i = 0; i < submission->accesses.count; i++) {
-        struct access access = submission->accesses.items[i];
-        if (replicas_matter(access, place))
-            ref_array_add(&queue->predecessors, replicas_commit(access, place, &queue->ledger));
-    }
-    if (place)
-        arguments_move_to(place, submission->task);
-}
-
-static void record_accesses(const struct accesses *accesses, struct task_ref ref)
-{
-    for (size_t i = 0; i < accesses->count; i++) {
-        struct access access = accesses->items[i];
-        history_record(&access.buffer->history, access.mode & ACCESS_EXCLUSIVE, ref);
-        if (access.mode & ACCESS_WRITE)
-            access.buffer->all_zero = false;
-    }
+    const struct accesses *accesses = &submission->accesses;
+    if (UNLIKELY(submission->divided))
+        histories_record(accesses, ref);
+    else
+        for (size_t i = 0; i < accesses->count; i++)
+            history_record(accesses->items[i].cell, accesses->items[i].mode, ref);
 }
 
 static void commit(struct submission *submission)
@@ -216,16 +228,16 @@ static void commit(struct submission *submission)
     dagr_queue *queue = submission->queue;
     struct request *request = submission->request;
     struct task *task = submission->task;
-    if (submission->moving)
-        bring_data(submission);
+    if (UNLIKELY(submission->arg_kinds & KINDS_PITCH))
+        arguments_set_pitches(request->desc, task);
 
     struct task_ref ref = request->task = ledger_enter(&queue->ledger, task);
-    record_accesses(&submission->accesses, ref);
+    record_accesses(submission, ref);
     if (queue->in_order || request->options & REQUEST_LEADS) {
         queue->leader = ref;
         queue->leader_id = ref.id;
     }
-    if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL))
+    if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL && request->options & REQUEST_LEADS))
         queue->last_barrier_id = ref.id;
 
     const struct ref_array *predecessors = &queue->predecessors;
@@ -258,7 +270,7 @@ static void start(struct submission *submission, dagr_event **event)
     if (event) {
         *event = task->event;
         queue_stamp_event(submission->queue, *event, request->task.id, request->task);
-        (*event)->submitted_at = now;
+        (*event)->submitted_at = is_profiled(submission->queue, request) ? now : 0;
     }
 
     if (submission->seated) {
@@ -274,16 +286,48 @@ static void start(struct submission *submission, dagr_event **event)
 
 /* ---- The three together ---- */
 
+/* The lock on memory is held throughout, so that nothing is evicted before the task is among its
+ * users. */
+OUT_OF_LINE static dagr_status move_reserve_and_commit(struct submission *submission,
+                                                       bool has_event)
+{
+    dagr_queue *queue = submission->queue;
+    const struct request *request = submission->request;
+    struct plan *plan = &submission->plan;
+    queue->arrivals.count = 0;
+    plan_begin(plan);
+    dagr_status status =
+        replicas_prepare(plan, request->place, &submission->accesses, &queue->arrivals);
+    if (status && request->kernel)
+        error_format("task '%s': %s", request->kernel->name, dagr_last_error());
+    if (!status && request->launch)
+        replicas_place_arguments(&submission->accesses, submission->task);
+    status = status ? status : reserve(submission, has_event);
+    if (!status) {
+        commit(submission);
+        replicas_record(plan, request->place, &submission->accesses, request->task);
+    }
+    plan_end(plan);
+    return status;
+}
+
 static dagr_status reserve_and_commit(struct submission *submission, bool has_event)
 {
     TRY(describe_task(submission, has_event));
+    bool divided = false, moving = false;
     for (size_t i = 0; i < submission->accesses.count; i++) {
-        location *buffer = &submission->accesses.items[i].buffer->location;
-        if (UNLIKELY(!territory_annex(submission->queue->territory, buffer))) {
-            submission->contested = buffer;
+        struct access *access = &submission->accesses.items[i];
+        if (UNLIKELY(!territory_annex(submission->queue->territory, &access->array->location))) {
+            submission->contested = &access->array->location;
             return DAGR_ERROR_TOO_LATE;
         }
+        divided |= !histories_recall(access);
+        moving |= replicas_matter(access, submission->request->place);
     }
+    submission->divided = divided;
+    submission->moving = moving;
+    if (UNLIKELY(moving))
+        return move_reserve_and_commit(submission, has_event);
     TRY(reserve(submission, has_event));
     commit(submission);
     return DAGR_OK;
@@ -318,7 +362,8 @@ dagr_status enqueue(dagr_queue *queue, struct request *request, dagr_event **eve
     submission.queue = queue;
     submission.request = request;
     submission.edges = NULL;
-    submission.moving = 0;
+    submission.plan.memory = &queue->runtime->memory;
+    submission.plan.ledger = &queue->ledger;
 
     queue_lock(queue);
     dagr_status status;

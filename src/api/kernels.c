@@ -1,6 +1,6 @@
 #include "api/kernels.h"
 
-#include "api/queue.h"
+#include "api/spread.h"
 #include "base/sized.h"
 
 /* ---- Creating ---- */
@@ -87,6 +87,8 @@ dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc, d
                                     .references = 1};
     created->runtime = runtime;
     created->generation = runtime->generation;
+    static _Atomic uint64_t last_serial;
+    created->serial = ++last_serial;
     created->desc = ours;
     pthread_mutex_init(&created->build_lock, NULL);
     *kernel = created;
@@ -141,15 +143,28 @@ static dagr_status build_once(dagr_kernel *kernel, struct device *device, struct
     return status;
 }
 
-static dagr_status refuse_device(const dagr_kernel *kernel, const char *device, const char *fields)
+bool kernel_has_code(const dagr_kernel *kernel, const struct device_entry *entry)
 {
-    return FAIL(DAGR_ERROR_UNSUPPORTED, "kernel '%s' has no code for %s: it needs %s",
-                kernel->core.name, device, fields);
+    const dagr_kernel_desc *desc = &kernel->desc;
+    if (entry->info.backend == DAGR_BACKEND_CUDA)
+        return desc->cuda_source || desc->cuda_ptx || desc->cuda_cubin || desc->cuda_native;
+    if (entry->info.backend == DAGR_BACKEND_OPENCL)
+        return desc->opencl_source || desc->opencl_spirv || desc->opencl_native;
+    return desc->cpu;
 }
 
-dagr_status kernel_refuse_cpu(const dagr_kernel *kernel)
+OUT_OF_LINE dagr_status kernel_check_code(const dagr_kernel *kernel,
+                                          const struct device_entry *entry)
 {
-    return refuse_device(kernel, "cpu", ".cpu or .host");
+    static const char *const fields[] = {
+        [DAGR_BACKEND_CPU] = ".cpu or .host",
+        [DAGR_BACKEND_CUDA] = ".cuda_source, .cuda_ptx, .cuda_cubin or .cuda_native",
+        [DAGR_BACKEND_OPENCL] = ".opencl_source, .opencl_spirv or .opencl_native",
+    };
+    if (kernel_has_code(kernel, entry))
+        return DAGR_OK;
+    return FAIL(DAGR_ERROR_UNSUPPORTED, "kernel '%s' has no code for %s: it needs %s",
+                kernel->core.name, entry->info.id, fields[entry->info.backend]);
 }
 
 dagr_status kernel_prepare_launch(dagr_kernel *kernel, struct device *device, struct launch *launch)
@@ -157,20 +172,23 @@ dagr_status kernel_prepare_launch(dagr_kernel *kernel, struct device *device, st
     struct failure *loss = context_loss(&device->context);
     if (loss)
         return failure_report(loss);
-
-    const dagr_kernel_desc *desc = &kernel->desc;
     const struct device_entry *entry = device->context.entry;
     bool on_cuda = entry->info.backend == DAGR_BACKEND_CUDA;
-    launch->native = on_cuda ? desc->cuda_native : desc->opencl_native;
+    launch->native = on_cuda ? kernel->desc.cuda_native : kernel->desc.opencl_native;
     launch->program = find_program(kernel, device);
     if (launch->native || launch->program)
         return DAGR_OK;
-    if (on_cuda && !desc->cuda_source && !desc->cuda_ptx && !desc->cuda_cubin)
-        return refuse_device(kernel, entry->id,
-                             ".cuda_source, .cuda_ptx, .cuda_cubin or .cuda_native");
-    if (!on_cuda && !desc->opencl_source && !desc->opencl_spirv)
-        return refuse_device(kernel, entry->id, ".opencl_source, .opencl_spirv or .opencl_native");
+    TRY(kernel_check_code(kernel, entry));
     return build_once(kernel, device, &launch->program);
+}
+
+static dagr_status build_for(dagr_kernel *kernel, const struct device_entry *entry)
+{
+    struct device *device;
+    struct launch launch;
+    TRY(kernel_check_code(kernel, entry));
+    TRY(runtime_device(kernel->runtime, entry, &device));
+    return device ? kernel_prepare_launch(kernel, device, &launch) : DAGR_OK;
 }
 
 dagr_status dagr_kernel_build(dagr_kernel *kernel, dagr_queue *queue)
@@ -181,10 +199,18 @@ dagr_status dagr_kernel_build(dagr_kernel *kernel, dagr_queue *queue)
     TRY(queue_check_owns(queue, kernel->runtime, "kernel", kernel->core.name));
     if (kernel->desc.host)
         return DAGR_OK;
-    if (!queue->device)
-        return kernel->desc.cpu ? DAGR_OK : kernel_refuse_cpu(kernel);
-    struct launch launch;
-    return kernel_prepare_launch(kernel, queue->device, &launch);
+    if (!queue->spread)
+        return build_for(kernel, queue->entry);
+
+    const struct selection *selection = spread_devices(queue->spread);
+    bool built = false;
+    for (size_t i = 0; i < selection->count; i++) {
+        dagr_status status = build_for(kernel, selection->entries[i]);
+        if (status != DAGR_ERROR_UNSUPPORTED)
+            TRY(status);
+        built |= !status;
+    }
+    return built ? DAGR_OK : DAGR_ERROR_UNSUPPORTED;
 }
 
 /* ---- Destroying ---- */

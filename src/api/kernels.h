@@ -8,6 +8,7 @@ struct dagr_kernel {
     struct kernel core;
     dagr_runtime *runtime;
     unsigned generation;
+    uint64_t serial;       /* never given to another kernel */
     dagr_kernel_desc desc; /* pointing into `copies` */
 
     pthread_mutex_t build_lock; /* for adding; the list only grows */
@@ -25,7 +26,10 @@ dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc,
 dagr_status kernel_prepare_launch(dagr_kernel *kernel, struct device *device,
                                   struct launch *launch);
 
-dagr_status kernel_refuse_cpu(const dagr_kernel *kernel);
+/* Refuses a device that the kernel has no code for. */
+dagr_status kernel_check_code(const dagr_kernel *kernel, const struct device_entry *entry);
+
+bool kernel_has_code(const dagr_kernel *kernel, const struct device_entry *entry);
 
 /* Does dagr_kernel_destroy for each that the user has not. */
 void kernels_destroy_all(dagr_runtime *runtime);

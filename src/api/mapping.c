@@ -1,8 +1,8 @@
 /* A mapping is a task that is granted when its turn comes, and finishes when it is unmapped. */
-#include "api/arguments.h"
+#include "api/access.h"
 #include "api/enqueue.h"
 #include "api/wait.h"
-#include "graph/validity.h"
+#include "graph/invalid.h"
 
 enum { MAPPING_RUNTIME, MAPPING_HOLD }; /* in dagr_mapping's `internal` */
 
@@ -14,49 +14,62 @@ static void grant_mapping(struct executor *executor, struct task *task)
 
 static struct executor granter = {grant_mapping};
 
-static dagr_status acquire(struct access access, struct hold *hold)
+static dagr_status acquire(struct array *array, const struct access *access, struct hold *hold)
 {
-    dagr_runtime *runtime = access.buffer->runtime;
-    struct request request = {
-        .desc = &no_arguments, .executor = &granter, .access = &access, .options = REQUEST_AWAITED};
+    dagr_runtime *runtime = array->runtime;
+    struct request request = {.desc = &no_arguments,
+                              .executor = &granter,
+                              .access = access->array ? access : NULL,
+                              .options = REQUEST_AWAITED};
     TRY(enqueue(runtime->own_queue, &request, NULL));
     struct goal granted = {.task = request.task, .stage = STATE_ISSUED, .deadline = NEVER};
     pool_wait(&runtime->pool, &granted, true);
-    *hold = (struct hold){.task = request.task.task, .buffer_name = access.buffer->name};
+    *hold = (struct hold){.task = request.task.task, .buffer_name = array->name};
     holds_add(&runtime->holds, hold);
+    if (!(access->mode & ACCESS_DATA))
+        return DAGR_OK;
 
-    struct contents *contents = &access.buffer->contents;
+    struct region region = {.contents = &array->contents, .box = *access_box(access)};
     dagr_status status = DAGR_OK;
-    if (access.mode & ACCESS_READ)
-        status = contents_check(&runtime->graph, contents);
-    else if (access.mode & ACCESS_WRITE)
-        contents_set_failure(&runtime->graph, contents, NULL);
+    if (access->mode & ACCESS_READ)
+        status = region_check(&runtime->graph, &region);
+    else
+        region_set_failure(&runtime->graph, &region, NULL);
     if (status)
         holds_end(&runtime->holds, hold, &runtime->graph);
     return status;
 }
 
+static dagr_shape shape_mapped(const dagr_arg *arg)
+{
+    const dagr_buffer *buffer = arg->object;
+    dagr_shape shape = arg->box ? arg->box->shape : buffer->array->shape;
+    for (size_t d = 0; d < shape.rank && !arg->box && (buffer->is_part || buffer->is_empty_part);
+         d++)
+        shape.extent[d] = box_extent(&buffer->box, d);
+    return shape;
+}
+
 dagr_status dagr_map(dagr_arg access, dagr_mapping *mapping)
 {
     REQUIRE(mapping);
-    struct access checked;
-    dagr_status status = argument_access(&access, &checked);
-    if (status)
-        return FAIL(status, "the argument of dagr_map %s", dagr_last_error());
-    dagr_buffer *buffer = checked.buffer;
-    TRY(wait_is_allowed(buffer->generation));
+    struct access parsed;
+    struct box storage;
+    TRY(access_parse_for(__func__, &access, &parsed, &storage));
+    struct array *array = ((const dagr_buffer *)access.object)->array;
+    TRY(wait_is_allowed(array->whole.generation));
     struct hold *hold = malloc(sizeof *hold);
-    status = hold ? acquire(checked, hold) : OUT_OF_MEMORY();
+    dagr_status status = hold ? acquire(array, &parsed, hold) : OUT_OF_MEMORY();
     if (status) {
         free(hold);
         return status;
     }
     *mapping =
-        (dagr_mapping){.data = buffer->host,
-                       .shape = buffer->shape,
+        (dagr_mapping){.data = parsed.array ? access_host_pointer(&parsed) : NULL,
+                       .shape = shape_mapped(&access),
                        .id = task_ref(hold->task).id,
-                       .internal = {[MAPPING_RUNTIME] = buffer->runtime, [MAPPING_HOLD] = hold}};
-    memcpy(mapping->pitch, buffer->contents.pitch, sizeof buffer->contents.pitch);
+                       .internal = {[MAPPING_RUNTIME] = array->runtime, [MAPPING_HOLD] = hold}};
+    memcpy(mapping->pitch, array->contents.pitch, sizeof array->contents.pitch);
     return DAGR_OK;
 }
 

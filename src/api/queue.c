@@ -1,5 +1,6 @@
 #include "api/queue.h"
 
+#include "api/spread.h"
 #include "base/sized.h"
 #include "device/catalog.h"
 
@@ -116,7 +117,9 @@ static dagr_status list_queue(dagr_queue *queue)
 static void queue_free(dagr_queue *queue)
 {
     ledger_destroy(&queue->ledger);
+    spread_destroy(queue->spread);
     free(queue->predecessors.items);
+    free(queue->arrivals.items);
     queue->territory->next_vacant = queue->runtime->vacant_territories;
     queue->runtime->vacant_territories = queue->territory;
     free(queue);
@@ -155,12 +158,15 @@ dagr_status dagr_queue_create_sized(dagr_runtime *runtime, const dagr_queue_desc
     TRY(process_check_owner(runtime->generation));
     dagr_queue_desc ours;
     TRY(sized_read(&ours, sizeof ours, desc, desc_size));
-    const struct device_entry *entry;
+    struct selection selection;
+    TRY(catalog_find(ours.device, &selection));
+    const struct device_entry *entry = selection.entries[0];
     struct device *device;
-    TRY(catalog_find(ours.device, &entry));
     TRY(runtime_device(runtime, entry, &device));
 
-    const char *name = ours.name ? ours.name : entry->info.id;
+    const char *name = ours.name                            ? ours.name
+                       : selection.count > 1 && ours.device ? ours.device
+                                                            : entry->info.id;
     size_t name_size = strlen(name) + 1;
     dagr_queue *created = alloc_lines(sizeof *created + name_size);
     if (!created)
@@ -175,12 +181,16 @@ dagr_status dagr_queue_create_sized(dagr_runtime *runtime, const dagr_queue_desc
                             .ledger.graph = &runtime->graph};
     memcpy(created->name, name, name_size);
 
-    dagr_status status = list_queue(created);
-    if (status)
+    dagr_status status =
+        selection.count > 1 ? spread_create(&selection, &created->spread) : DAGR_OK;
+    status = status ? status : list_queue(created);
+    if (status) {
+        spread_destroy(created->spread);
         free(created);
-    else
-        *queue = created;
-    return status;
+        return status;
+    }
+    *queue = created;
+    return DAGR_OK;
 }
 
 dagr_status dagr_queue_destroy(dagr_queue *queue)

@@ -13,6 +13,7 @@ struct dagr_queue {
     dagr_runtime *runtime;
     const struct device_entry *entry;
     struct device *device; /* NULL for the CPU */
+    struct spread *spread; /* if it has several devices, of which those two are the first */
     unsigned generation;
     bool in_order, profiling;
     struct territory *territory;
@@ -22,7 +23,7 @@ struct dagr_queue {
     struct task_ref leader;   /* what the next task follows: the last barrier, or in order, task */
     uint64_t leader_id;       /* as users see it: a barrier that rides on the leader has its own */
     uint64_t last_barrier_id; /* of those that follow every earlier task */
-    struct ref_array predecessors; /* of the task being submitted */
+    struct ref_array predecessors, arrivals; /* of the task being submitted */
     size_t window;
     size_t sweep_at;        /* the length of the ledger at which to make room */
     uint64_t stalled_since; /* while the window is full and nothing moves; or 0 */

@@ -3,6 +3,7 @@
 #include "api/buffers.h"
 #include "api/builtins.h"
 #include "api/kernels.h"
+#include "api/pointers.h"
 #include "api/queue.h"
 #include "api/wait.h"
 #include "base/cores.h"
@@ -61,6 +62,14 @@ void runtime_end_visit(dagr_runtime *runtime)
 
 /* ---- Devices ---- */
 
+static uint64_t budget_or_default(const dagr_runtime *runtime, const struct device *device,
+                                  uint64_t bytes)
+{
+    return bytes                     ? bytes
+           : runtime->default_budget ? runtime->default_budget
+                                     : device->heap.default_budget;
+}
+
 dagr_status runtime_device(dagr_runtime *runtime, const struct device_entry *entry,
                            struct device **device)
 {
@@ -75,6 +84,7 @@ dagr_status runtime_device(dagr_runtime *runtime, const struct device_entry *ent
     if (!found) {
         status = device_open(entry, &runtime->graph, &found);
         if (!status) {
+            found->heap.budget = budget_or_default(runtime, found, 0);
             found->next = runtime->devices;
             runtime->devices = found;
         }
@@ -82,6 +92,40 @@ dagr_status runtime_device(dagr_runtime *runtime, const struct device_entry *ent
     pthread_mutex_unlock(&runtime->devices_lock);
     *device = found;
     return status;
+}
+
+dagr_status runtime_find_device(dagr_runtime *runtime, const char *selector, struct device **device)
+{
+    struct selection selection;
+    TRY(catalog_find(selector, &selection));
+    return runtime_device(runtime, selection.entries[0], device);
+}
+
+dagr_status dagr_device_set_budget(dagr_runtime *runtime, const char *device, uint64_t bytes)
+{
+    REQUIRE(runtime);
+    TRY(process_check_owner(runtime->generation));
+    struct device *found;
+    TRY(runtime_find_device(runtime, device, &found));
+    if (!found)
+        return FAIL(DAGR_ERROR_INVALID,
+                    "device 'cpu' works in the host's memory, and has no budget");
+    pthread_mutex_lock(&runtime->memory.lock);
+    found->heap.budget = budget_or_default(runtime, found, bytes);
+    pthread_mutex_unlock(&runtime->memory.lock);
+    return DAGR_OK;
+}
+
+void runtime_trim_pools(dagr_runtime *runtime, bool completely)
+{
+    for (struct device *device = runtime->devices; device; device = device->next) {
+        uint64_t share = device->context.entry->info.memory_bytes / POOL_SHARE_DIVISOR;
+        struct link blocks;
+        pthread_mutex_lock(&runtime->memory.lock);
+        heap_shed(&device->heap, completely ? 0 : share, &blocks);
+        pthread_mutex_unlock(&runtime->memory.lock);
+        heap_return(&device->heap, &blocks);
+    }
 }
 
 bool runtime_is_computing(const dagr_runtime *runtime)
@@ -97,7 +141,8 @@ dagr_status dagr_runtime_stats_sized(dagr_runtime *runtime, dagr_stats *stats, s
     REQUIRE(runtime);
     REQUIRE(stats);
     TRY(process_check_owner(runtime->generation));
-    dagr_stats totals = {0};
+    dagr_stats totals = {.evictions = runtime->memory.evictions,
+                         .coarsenings = runtime->memory.coarsenings};
     for (const struct device *device = runtime->devices; device; device = device->next)
         device_add_stats(device, &totals);
     sized_write(stats, stats_size, &totals, sizeof totals);
@@ -130,6 +175,7 @@ static void tear_down(dagr_runtime *runtime)
     queues_free_all(runtime);
     builtins_destroy(runtime);
     buffers_free_all(runtime);
+    pointers_free_all(runtime);
     while (runtime->devices) {
         struct device *device = runtime->devices;
         runtime->devices = device->next;
@@ -138,6 +184,7 @@ static void tear_down(dagr_runtime *runtime)
     lane_destroy(&runtime->host.lane);
     pool_destroy(&runtime->pool);
     graph_destroy(&runtime->graph);
+    pthread_mutex_destroy(&runtime->memory.lock);
     pthread_mutex_destroy(&runtime->devices_lock);
     pthread_mutex_destroy(&runtime->queues_lock);
     free(runtime);
@@ -170,6 +217,7 @@ static dagr_status start_runtime(dagr_runtime *runtime, size_t threads, bool run
     runtime->generation = process_generation;
     holds_init(&runtime->holds);
     host_lane_init(&runtime->host, &runtime->graph, &runtime->holds);
+    pthread_mutex_init(&runtime->memory.lock, NULL);
     pthread_mutex_init(&runtime->devices_lock, NULL);
     pthread_mutex_init(&runtime->queues_lock, NULL);
     list_init(&runtime->queues);
@@ -196,15 +244,20 @@ dagr_status dagr_runtime_create_sized(const dagr_runtime_desc *desc, size_t desc
     if (ours.threads > DAGR_MAX_THREADS)
         return FAIL(DAGR_ERROR_LIMIT, "a runtime can have %d threads, not %zu", DAGR_MAX_THREADS,
                     ours.threads);
-    size_t threads = 0, runs_in_place = 1;
+    size_t threads = 0, runs_in_place = 1, pins_memory = 1;
+    uint64_t budget = 0;
     TRY(setting_number("DAGR_THREADS", 1, DAGR_MAX_THREADS, &threads));
     TRY(setting_number("DAGR_IN_PLACE", 0, 1, &runs_in_place));
+    TRY(setting_number("DAGR_PIN_MEMORY", 0, 1, &pins_memory));
+    TRY(setting_bytes("DAGR_MEMORY_BUDGET", &budget));
     TRY(catalog_check_setting());
     threads = ours.threads ? ours.threads : threads ? threads : cores_available();
 
     dagr_runtime *created = alloc_lines(sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
+    created->default_budget = budget;
+    created->pins_memory = pins_memory;
     dagr_status status = start_runtime(created, threads, runs_in_place);
     if (status)
         tear_down(created);

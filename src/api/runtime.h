@@ -7,10 +7,12 @@
 #include "cpu/host.h"
 #include "cpu/pool.h"
 #include "device/device.h"
+#include "memory/array.h"
 
 enum builtin {
     BUILTIN_COPY,
     BUILTIN_FILL,
+    BUILTIN_MEMCPY,
     BUILTIN_PREFETCH,
     BUILTIN_UPDATE_HOST,
     BUILTIN_RELEASE,
@@ -22,10 +24,13 @@ struct dagr_runtime {
     struct pool pool;
     struct host_lane host;
     struct holds holds;
+    struct memory memory;
 
     /* Constant. */
     unsigned generation;
     uint64_t serial;
+    uint64_t default_budget; /* 0 to go by what is free */
+    bool pins_memory;
     dagr_queue *own_queue; /* for mappings and write-backs */
     dagr_kernel *builtins[BUILTIN_COUNT];
 
@@ -39,7 +44,8 @@ struct dagr_runtime {
 
     struct spinlock objects_lock; /* taken last */
     struct link kernels, buffers;
-    struct span *writable_memory, *constant_memory;
+    struct span *writable_memory, *constant_memory; /* that buffers wrap */
+    struct span *allocations;                       /* from dagr_alloc */
 
     struct link link;       /* in the process's list */
     atomic_size_t visitors; /* threads waiting for its events */
@@ -48,6 +54,14 @@ struct dagr_runtime {
 /* Opens the device if this is its first use. The CPU gives NULL. */
 dagr_status runtime_device(dagr_runtime *runtime, const struct device_entry *entry,
                            struct device **device);
+
+/* Likewise, for the first device of a device string. */
+dagr_status runtime_find_device(dagr_runtime *runtime, const char *selector,
+                                struct device **device);
+
+/* Returns to the drivers what the devices' pools hold idle: all of it, or what is beyond their
+ * share. */
+void runtime_trim_pools(dagr_runtime *runtime, bool completely);
 
 /* Whether any kernel or copy is running or ready, anywhere. */
 bool runtime_is_computing(const dagr_runtime *runtime);

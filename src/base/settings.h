@@ -10,4 +10,7 @@ const char *setting_text(const char *name);
 /* Leaves *value alone if unset. */
 dagr_status setting_number(const char *name, size_t least, size_t most, size_t *value);
 
+/* A positive number with an optional K, M or G. Leaves *value alone if unset. */
+dagr_status setting_bytes(const char *name, uint64_t *value);
+
 #endif

@@ -9,11 +9,12 @@
     _Static_assert(offsetof(type, member) + sizeof(((type *)0)->member) == sizeof(type), #type)
 ENDS_WITH(dagr_runtime_desc, threads);
 ENDS_WITH(dagr_queue_desc, name);
-ENDS_WITH(dagr_buffer_desc, shape);
+ENDS_WITH(dagr_buffer_desc, device);
 ENDS_WITH(dagr_kernel_desc, destroy_user_data);
 ENDS_WITH(dagr_task, after_count);
 ENDS_WITH(dagr_copy_desc, after_count);
 ENDS_WITH(dagr_fill_desc, after_count);
+ENDS_WITH(dagr_memcpy_desc, after_count);
 
 static void copy_and_pad(void *to, size_t to_size, const void *from, size_t from_size)
 {

@@ -2,8 +2,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-
 /* NOLINTBEGIN(misc-no-recursion): a treap's depth is logarithmic. */
 
 /* A hash of the node's address stands in for a random number. */
@@ -57,6 +55,19 @@ static void spans_split(struct span *set, const struct span *pivot, struct span 
         spans_split(set->left, pivot, before, &set->left);
         *after = span_refresh(set);
     }
+}
+
+struct span *spans_search(struct span *set, uintptr_t begin, uintptr_t end,
+                          bool (*visit)(struct span *span, void *context), void *context)
+{
+    for (; set && set->furthest_end > begin; set = set->right) {
+        struct span *found = spans_search(set->left, begin, end, visit, context);
+        if (found || set->begin >= end)
+            return found;
+        if (set->end > begin && visit(set, context))
+            return set;
+    }
+    return NULL;
 }
 
 /* NOLINTEND(misc-no-recursion) */

@@ -25,10 +25,32 @@ enum {
 
     /* Readers that a buffer remembers before it forgets the finished ones. */
     READERS_KEPT = 8,
+    MANY_READERS = 1024, /* room for more is given back at the next write */
     /* Unreported failures that a queue remembers. One is enough to make the next wait fail. */
     FAILURES_KEPT = 16,
 
+    /* ---- Regions ---- */
+
+    /* A buffer's regions are told apart exactly while it has at most this many cells, and 4 more
+     * for each view; and while its accesses visit no more cells than this on average, give or take
+     * a burst. Higher is exact for wilder programs, and makes them slower. */
+    MAX_CELLS = 1 << 18,
+    CELLS_PER_VIEW = 4,
+    VISITS_PER_ACCESS = 256,
+    VISITS_IN_A_BURST = 1 << 22,
+    VISITS_PER_CUT = 8, /* what making a cell counts as */
+    /* Forgetting finished tasks is enough if it leaves no more cells than this. */
+    FEW_CELLS = 16,
+    /* A new region on a device evicts those that it partly overlaps once they are more than this,
+     * which keeps the search for regions short. */
+    MAX_OVERLAPS = 64,
+    /* How many of the least recently used regions are searched for one that no task is using. */
+    VICTIMS_CONSIDERED = 64,
+
     /* ---- CPU ---- */
+
+    /* One ready task in this many is of a lower priority than the highest. */
+    FAIR_TURN_PERIOD = 16,
 
     /* A kernel quicker than this runs on its submitter: about what a hand-over costs. */
     QUICK_KERNEL = 400,
@@ -86,10 +108,29 @@ enum {
     CLOCK_ANCHOR_LIFE = 100 * MILLISECOND,
     /* Copies go in pieces, so that exit need not wait for a whole one. */
     TRANSFER_PIECE = 64 << 20,
+    /* The default budget, in hundredths of the memory that is free. The rest is for rounding, code
+     * and libraries. */
+    BUDGET_PERCENT = 88,
+    /* Pinning host memory costs about what one copy of it does, and makes later ones several times
+     * faster. It is done once this much of a buffer, and half of it, is due to move. */
+    LEAST_WORTH_PINNING = 4 << 20,
     /* The pool keeps free blocks up to this fraction of a device's memory. */
     POOL_SHARE_DIVISOR = 4,
     /* How long exit waits for threads to leave a driver before it goes on regardless. */
     EXIT_PATIENCE = 2 * SECOND,
+
+    /* ---- Queues over several devices ---- */
+
+    /* What a transfer is expected to take. */
+    TRANSFER_DELAY = 30 * MICROSECOND,
+    BYTES_PER_NS = 20,
+    /* Guesses for a kernel that has not been timed: its speed, in items and bytes, and how many
+     * times longer than on a GPU it may take elsewhere. */
+    UNKNOWN_WORK_PER_NS = 10,
+    GPU_ADVANTAGE = 1024,
+    /* Trying a device may risk this fraction of the time spent on the kernel so far. */
+    TRIAL_SHARE_DIVISOR = 20,
+    TASKS_PER_FORECAST_SAMPLE = 64,
 };
 
 #endif

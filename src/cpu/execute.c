@@ -1,6 +1,8 @@
 #include "cpu/execute.h"
 
 #include "cpu/range.h"
+#include "graph/claims.h"
+#include "graph/reduce.h"
 #include "graph/validity.h"
 
 static uint32_t seat_random(struct seat *seat)
@@ -16,7 +18,7 @@ static struct task *finish_on_seat(struct seat *seat, struct task *task, struct 
     task_finish(task, ran, &ready);
     if (!ready.first)
         return NULL;
-    bool ours = ready.first->executor == &seat->pool->executor;
+    bool ours = ready.first->executor == &seat->pool->executor && !ready.first->priority;
     struct task *next = ours ? task_list_pop(&ready) : NULL;
     task_dispatch(seat->pool->graph, &ready);
     return next;
@@ -28,10 +30,13 @@ static inline void call_whole_task(struct seat *seat, struct task *task)
 {
     struct call call;
     call_init(&call, seat->pool->graph, task, &seat->scratch, seat->index);
+    if (!reduce_begin(&call))
+        return;
     if (UNLIKELY(task->grid && task->grid->group[0]))
         range_run_groups(&call);
     else
         call_run(&call, task->kernel->on_host);
+    reduce_end(&call);
 }
 
 /* `start` is a reading of the clock taken just now, or 0. */
@@ -72,13 +77,17 @@ static inline void call_watchfully(struct seat *seat, struct task *task)
     }
 }
 
+/* It starts at its submit time, which saves a reading of the clock, unless a rival had its claims.
+ */
 void execute_in_place(struct seat *seat, struct task *task)
 {
+    if (!claims_acquire(task))
+        return;
     struct interval ran = {0};
     if (UNLIKELY(!task_admit(seat->pool->graph, task)))
         ran = skipped_now(task);
     else if (is_due_for_timing(seat, task))
-        ran = call_timed(seat, task, LOAD_RELAXED(&task->not_before)); /* its submit time */
+        ran = call_timed(seat, task, task->claims ? 0 : LOAD_RELAXED(&task->not_before));
     else
         call_watchfully(seat, task);
 
@@ -139,7 +148,10 @@ static struct task *take_part(struct seat *seat, struct range *range)
     struct call call;
     call_init(&call, pool->graph, task, &seat->scratch, seat->index);
     uint64_t start = clock_now();
-    range_work(range, &call);
+    if (reduce_begin(&call)) {
+        range_work(range, &call);
+        reduce_end(&call);
+    }
     range->busy_time += clock_now() - start;
 
     unlist_range(pool, range);
@@ -155,6 +167,8 @@ static struct task *take_part(struct seat *seat, struct range *range)
 static struct task *run_task(struct seat *seat, struct task *task)
 {
     struct pool *pool = seat->pool;
+    if (!claims_acquire(task))
+        return NULL;
     if (UNLIKELY(!task_admit(pool->graph, task)))
         return finish_on_seat(seat, task, skipped_now(task));
 
@@ -216,10 +230,25 @@ OUT_OF_LINE static void take_fair_turn(struct seat *seat, struct task **next)
     seat->runs_until_fair_turn = RUNS_PER_FAIR_TURN;
 }
 
+/* Puts an urgent task first, unless it is the turn of those with no priority. */
+OUT_OF_LINE static void take_urgent(struct seat *seat, struct task **next)
+{
+    struct pool *pool = seat->pool;
+    spinlock_lock(&pool->urgent_lock);
+    struct task *urgent = levels_pop(&pool->urgent, true);
+    STORE_RELAXED(&pool->has_urgent, pool->urgent.occupied != 0);
+    spinlock_unlock(&pool->urgent_lock);
+    if (urgent && *next)
+        pool->executor.post(&pool->executor, *next);
+    *next = urgent ? urgent : *next;
+}
+
 bool execute_next(struct seat *seat, struct task **next)
 {
     if (UNLIKELY(!seat->runs_until_fair_turn))
         take_fair_turn(seat, next);
+    else if (UNLIKELY(LOAD_RELAXED(&seat->pool->has_urgent)))
+        take_urgent(seat, next);
     struct task *task = *next ? *next : deque_pop(&seat->deque);
     struct range *range = task ? NULL : join_range(seat->pool);
     if (!task && !range)

@@ -1,7 +1,7 @@
 #include "cpu/host.h"
 
 #include "base/thread.h"
-#include "graph/call.h"
+#include "graph/reduce.h"
 #include "graph/validity.h"
 
 static struct interval run_host_task(struct lane *lane, struct task *task)
@@ -16,7 +16,10 @@ static struct interval run_host_task(struct lane *lane, struct task *task)
         this_thread.role = ROLE_HOST;
         this_thread.host_task = task;
         this_thread.holds = CONTAINER_OF(lane, struct host_lane, lane)->holds;
-        call_run(&call, task->kernel->on_host);
+        if (reduce_begin(&call)) {
+            call_run(&call, task->kernel->on_host);
+            reduce_end(&call);
+        }
         this_thread.role = ROLE_KERNEL;
         this_thread.host_task = NULL;
         scratch_free(&scratch);

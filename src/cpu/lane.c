@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "graph/claims.h"
 
 static void *lane_main(void *argument);
 
@@ -78,7 +79,8 @@ static void *lane_main(void *argument)
     struct lane *lane = argument;
     this_thread.role = ROLE_KERNEL;
     for (struct task *task; (task = next_in_lane(lane));) {
-        struct interval ran = lane->work(lane, task);
+        bool runs = claims_acquire(task);
+        struct interval ran = runs ? lane->work(lane, task) : (struct interval){0};
 
         /* Available already, so that a successor in this lane wakes nobody. */
         pthread_mutex_lock(&lane->lock);
@@ -87,7 +89,8 @@ static void *lane_main(void *argument)
         pthread_mutex_unlock(&lane->lock);
 
         struct task_list ready = {0};
-        task_finish(task, ran, &ready);
+        if (runs)
+            task_finish(task, ran, &ready);
         task_dispatch(lane->graph, &ready);
     }
     return NULL;

@@ -11,7 +11,7 @@
 
 static bool pool_has_work(const struct pool *pool)
 {
-    if (pool->inbox.has_tasks || pool->has_ranges)
+    if (pool->inbox.has_tasks || pool->has_ranges || pool->has_urgent)
         return true;
     for (size_t i = 0; i < pool->seat_count; i++)
         if (pool->seats[i].deque.has_tasks)
@@ -67,7 +67,14 @@ static void pool_post(struct executor *executor, struct task *task)
 {
     struct pool *pool = CONTAINER_OF(executor, struct pool, executor);
     struct seat *seat = this_thread.seat;
-    deque_push(seat && seat->pool == pool ? &seat->deque : &pool->inbox, &task, 1);
+    if (UNLIKELY(task->priority)) {
+        spinlock_lock(&pool->urgent_lock);
+        levels_push(&pool->urgent, task);
+        pool->has_urgent = true;
+        spinlock_unlock(&pool->urgent_lock);
+    } else {
+        deque_push(seat && seat->pool == pool ? &seat->deque : &pool->inbox, &task, 1);
+    }
     pool_notify(pool);
 }
 
@@ -289,6 +296,7 @@ dagr_status pool_start(struct pool *pool, struct graph *graph, size_t threads, b
         pool->seats[i].location = &pool->seats[i].home;
         pool->seats[i].pool = pool;
         pool->seats[i].index = (int)i;
+        pool->seats[i].runs_until_fair_turn = RUNS_PER_FAIR_TURN;
         pool->seats[i].random = (uint32_t)i + 1;
     }
     for (; pool->worker_count < threads; pool->worker_count++) {

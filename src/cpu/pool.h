@@ -15,6 +15,7 @@
 #include "base/thread.h"
 #include "cpu/deque.h"
 #include "graph/call.h"
+#include "graph/levels.h"
 #include "graph/territory.h"
 
 enum worker_state { WORKER_AWAKE, WORKER_PARKED, WORKER_NAPPING };
@@ -57,6 +58,10 @@ struct pool {
     alignas(CACHE_LINE) struct spinlock ranges_lock;
     atomic_bool has_ranges;
     struct link ranges; /* open for joining */
+
+    alignas(CACHE_LINE) struct spinlock urgent_lock;
+    atomic_bool has_urgent;
+    struct levels urgent; /* the tasks that have a priority */
 
     struct deque inbox; /* from threads that have no seat */
 };

@@ -12,7 +12,7 @@ static dagr_status cuda_describe(int ordinal, struct device_entry *entry)
     TRY(CUDA(cuDeviceGetName, entry->name, sizeof entry->name, device));
     TRY(CUDA(cuDeviceTotalMem, &memory, device));
     entry->native.number = device;
-    entry->info.is_gpu = true;
+    entry->info.is_gpu = entry->has_pointers = entry->shares_with_host = true;
     entry->info.compute_units = cuda_attribute(entry, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     entry->info.memory_bytes = entry->info.largest_buffer_bytes = memory;
     for (int d = 0; d < DAGR_MAX_RANK; d++) {
@@ -68,6 +68,40 @@ static void cuda_free(void *memory)
     cuda.cuMemFree(memory);
 }
 
+static uint64_t cuda_free_bytes(void)
+{
+    size_t free_bytes = 0, total;
+    cuda.cuMemGetInfo(&free_bytes, &total);
+    return free_bytes;
+}
+
+static dagr_status cuda_allocate_pointer(void *context, dagr_memory_kind kind, size_t size,
+                                         void **pointer)
+{
+    if (kind == DAGR_MEMORY_HOST)
+        return CUDA(cuMemHostAlloc, pointer, size, CU_MEMHOST_PORTABLE);
+    if (kind == DAGR_MEMORY_SHARED)
+        return CUDA(cuMemAllocManaged, pointer, size, CU_MEM_ATTACH_GLOBAL);
+    return cuda_allocate(context, size, pointer);
+}
+
+static void cuda_free_pointer(void *context, dagr_memory_kind kind, void *pointer)
+{
+    (void)context;
+    (kind == DAGR_MEMORY_HOST ? cuda.cuMemFreeHost : cuda.cuMemFree)(pointer);
+}
+
+static dagr_status cuda_pin(void *host, size_t size, bool read_only)
+{
+    return CUDA(cuMemHostRegister, host, size,
+                CU_MEMHOST_PORTABLE | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
+}
+
+static void cuda_unpin(void *host)
+{
+    cuda.cuMemHostUnregister(host);
+}
+
 static dagr_status cuda_create_stream(const struct device_entry *entry, void *context,
                                       void **stream)
 {
@@ -93,34 +127,44 @@ static dagr_status cuda_launch(void *stream, void *function, const struct grid *
         threads[d] = (unsigned)grid->group[d];
         blocks[d] = (unsigned)(grid->extent[d] / grid->group[d]);
     }
+    void *values[DAGR_MAX_ARGS];
+    for (size_t i = 0; i < args->count; i++)
+        values[i] = args->sizes[i] ? args->values[i] : &args->values[i];
     return CUDA(cuLaunchKernel, function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
-                threads[2], 0, stream, args->values, NULL);
+                threads[2], 0, stream, values, NULL);
 }
 
-static void *cuda_pointer(struct device_address address)
+static void *cuda_pointer(const struct site *site)
 {
-    return (char *)address.memory + address.offset;
+    return (char *)site->memory + site->offset;
 }
 
-static dagr_status cuda_upload(void *stream, struct device_address to, const void *from,
-                               size_t size)
+static struct cuda_corner cuda_corner(const struct site *site)
 {
-    return CUDA(cuMemcpyHtoDAsync, cuda_pointer(to), from, size, stream);
+    return (struct cuda_corner){.memory_type =
+                                    site->on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_UNIFIED,
+                                .host = cuda_pointer(site),
+                                .device = cuda_pointer(site),
+                                .pitch = site->pitch[1]};
 }
 
-static dagr_status cuda_download(void *stream, void *to, struct device_address from, size_t size)
+static dagr_status cuda_copy_pointers(void *stream, void *to, const void *from, size_t size)
 {
-    return CUDA(cuMemcpyDtoHAsync, to, cuda_pointer(from), size, stream);
+    return CUDA(cuMemcpyAsync, to, from, size, stream);
 }
 
-static dagr_status cuda_copy(void *stream, struct device_address to, struct device_address from,
-                             size_t size)
+static dagr_status cuda_copy(void *stream, const struct movement *plane)
 {
-    return CUDA(cuMemcpyDtoDAsync, cuda_pointer(to), cuda_pointer(from), size, stream);
+    if (plane->extent[1] == 1)
+        return cuda_copy_pointers(stream, cuda_pointer(&plane->to), cuda_pointer(&plane->from),
+                                  plane->extent[0]);
+    struct cuda_rectangle rectangle = {cuda_corner(&plane->from), cuda_corner(&plane->to),
+                                       plane->extent[0], plane->extent[1]};
+    return CUDA(cuMemcpy2DAsync, &rectangle, stream);
 }
 
-static dagr_status cuda_fill(void *stream, struct device_address to, size_t size,
-                             const void *pattern, size_t pattern_size)
+static dagr_status cuda_fill(void *stream, const struct site *to, size_t size, const void *pattern,
+                             size_t pattern_size)
 {
     if (pattern_size == sizeof(uint32_t))
         return CUDA(cuMemsetD32Async, cuda_pointer(to), *(const uint32_t *)pattern, size / 4,
@@ -167,6 +211,7 @@ static void cuda_destroy_marker(void *marker)
 const struct backend cuda_backend = {
     .kind = DAGR_BACKEND_CUDA,
     .name = "cuda",
+    .has_addresses = true,
     .largest_fill_pattern = sizeof(uint32_t),
     .fill_reach = SIZE_MAX,
     .list = cuda_list,
@@ -176,15 +221,19 @@ const struct backend cuda_backend = {
     .leave = cuda_leave,
     .allocate = cuda_allocate,
     .free = cuda_free,
+    .free_bytes = cuda_free_bytes,
+    .allocate_pointer = cuda_allocate_pointer,
+    .free_pointer = cuda_free_pointer,
+    .pin = cuda_pin,
+    .unpin = cuda_unpin,
     .build = cuda_build,
     .unload = cuda_unload,
     .create_stream = cuda_create_stream,
     .destroy_stream = cuda_destroy_stream,
     .drain = cuda_drain,
     .launch = cuda_launch,
-    .upload = cuda_upload,
-    .download = cuda_download,
     .copy = cuda_copy,
+    .copy_pointers = cuda_copy_pointers,
     .fill = cuda_fill,
     .mark = cuda_mark,
     .wait = cuda_wait,

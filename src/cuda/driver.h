@@ -8,6 +8,11 @@
 enum {
     CUDA_ERROR_OUT_OF_MEMORY = 2,
     CUDA_ERROR_NOT_READY = 600,
+    CU_MEMORYTYPE_HOST = 1,
+    CU_MEMORYTYPE_UNIFIED = 4,
+    CU_MEM_ATTACH_GLOBAL = 1,
+    CU_MEMHOST_PORTABLE = 1, /* for allocating and for registering */
+    CU_MEMHOSTREGISTER_READ_ONLY = 8,
     CU_STREAM_NON_BLOCKING = 1,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, /* Y and Z follow */
@@ -18,6 +23,17 @@ enum {
     CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
     CU_JIT_ERROR_LOG_BUFFER = 5,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+};
+
+/* CUDA_MEMCPY2D */
+struct cuda_rectangle {
+    struct cuda_corner {
+        size_t x_in_bytes, y;
+        int memory_type;
+        void *host, *device, *array;
+        size_t pitch;
+    } from, to;
+    size_t width_in_bytes, height;
 };
 
 /* X(name, suffix of the symbol, parameters) */
@@ -35,9 +51,14 @@ enum {
     X(cuCtxPopCurrent, "_v2", void **)                                                             \
     X(cuMemAlloc, "_v2", void **, size_t)                                                          \
     X(cuMemFree, "_v2", void *)                                                                    \
-    X(cuMemcpyHtoDAsync, "_v2", void *, const void *, size_t, void *)                              \
-    X(cuMemcpyDtoHAsync, "_v2", void *, void *, size_t, void *)                                    \
-    X(cuMemcpyDtoDAsync, "_v2", void *, void *, size_t, void *)                                    \
+    X(cuMemGetInfo, "_v2", size_t *, size_t *)                                                     \
+    X(cuMemAllocManaged, "", void **, size_t, unsigned)                                            \
+    X(cuMemHostAlloc, "", void **, size_t, unsigned)                                               \
+    X(cuMemFreeHost, "", void *)                                                                   \
+    X(cuMemHostRegister, "_v2", void *, size_t, unsigned)                                          \
+    X(cuMemHostUnregister, "", void *)                                                             \
+    X(cuMemcpyAsync, "", void *, const void *, size_t, void *)                                     \
+    X(cuMemcpy2DAsync, "_v2", const struct cuda_rectangle *, void *)                               \
     X(cuMemsetD8Async, "", void *, uint8_t, size_t, void *)                                        \
     X(cuMemsetD16Async, "", void *, uint16_t, size_t, void *)                                      \
     X(cuMemsetD32Async, "", void *, uint32_t, size_t, void *)                                      \

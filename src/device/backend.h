@@ -3,6 +3,7 @@
 #ifndef DAGR_DEVICE_BACKEND_H
 #define DAGR_DEVICE_BACKEND_H
 
+#include "base/strided.h"
 #include "graph/task.h"
 
 /* A device that exists, whether or not a runtime has opened it. */
@@ -15,6 +16,8 @@ struct device_entry {
     } native;                        /* the driver's handle */
     size_t max_group[DAGR_MAX_RANK]; /* work-items in a group */
     size_t max_grid[DAGR_MAX_RANK];  /* groups in a range */
+    bool has_pointers,
+        shares_with_host; /* dagr_alloc can give device memory; the other kinds too */
     char id[32], name[256];
 };
 
@@ -35,13 +38,7 @@ struct device_code {
 struct launch_args {
     size_t count;
     void *values[DAGR_MAX_ARGS];
-    size_t sizes[DAGR_MAX_ARGS];
-};
-
-/* A place in device memory. */
-struct device_address {
-    void *memory;
-    size_t offset;
+    size_t sizes[DAGR_MAX_ARGS]; /* 0 for a raw pointer, which is its own value */
 };
 
 /* Calls that fail set the thread's error message. All but `list`, `open` and `close` are made
@@ -49,7 +46,8 @@ struct device_address {
 struct backend {
     dagr_backend kind;
     const char *name;
-    bool picks_groups;           /* `launch` takes a group of all 0 */
+    bool picks_groups;  /* `launch` takes a group of all 0 */
+    bool has_addresses; /* memory is a pointer that can be offset, and copied between devices */
     size_t largest_fill_pattern; /* `fill` takes powers of two up to this */
     size_t fill_reach;           /* and only the bytes of an allocation before this */
 
@@ -63,6 +61,17 @@ struct backend {
 
     dagr_status (*allocate)(void *context, size_t size, void **memory);
     void (*free)(void *memory);
+    uint64_t (*free_bytes)(void); /* NULL if the driver cannot tell */
+
+    /* Raw pointers. `adopt` makes memory of one, to be given to `free`; it is NULL with addresses.
+     */
+    dagr_status (*allocate_pointer)(void *context, dagr_memory_kind kind, size_t size,
+                                    void **pointer);
+    void (*free_pointer)(void *context, dagr_memory_kind kind, void *pointer);
+    dagr_status (*adopt)(void *context, void *pointer, size_t size, void **memory);
+
+    dagr_status (*pin)(void *host, size_t size, bool read_only); /* both may be NULL */
+    void (*unpin)(void *host);
 
     /* `unload` is called whether or not `build` succeeds. */
     dagr_status (*build)(const struct device_entry *entry, void *context,
@@ -75,11 +84,9 @@ struct backend {
 
     dagr_status (*launch)(void *stream, void *function, const struct grid *grid,
                           struct launch_args *args);
-    dagr_status (*upload)(void *stream, struct device_address to, const void *from, size_t size);
-    dagr_status (*download)(void *stream, void *to, struct device_address from, size_t size);
-    dagr_status (*copy)(void *stream, struct device_address to, struct device_address from,
-                        size_t size);
-    dagr_status (*fill)(void *stream, struct device_address to, size_t size, const void *pattern,
+    dagr_status (*copy)(void *stream, const struct movement *plane);
+    dagr_status (*copy_pointers)(void *stream, void *to, const void *from, size_t size);
+    dagr_status (*fill)(void *stream, const struct site *to, size_t size, const void *pattern,
                         size_t pattern_size);
 
     /* Markers. `mark` replaces *marker, which is NULL or was made with the same `timed`. */

@@ -96,39 +96,40 @@ void catalog_guard_exit(const struct device_entry *entry)
 
 /* ---- Device strings ---- */
 
-enum { ANY_GPU = COUNT_OF(shelves) };
+enum { ANY_GPU = COUNT_OF(shelves), ALL_DEVICES };
 
 static const char *const kind_names[] = {
-    [DAGR_BACKEND_CPU] = "cpu",
-    [DAGR_BACKEND_CUDA] = "cuda",
-    [DAGR_BACKEND_OPENCL] = "opencl",
-    [ANY_GPU] = "gpu",
+    [DAGR_BACKEND_CPU] = "cpu", [DAGR_BACKEND_CUDA] = "cuda", [DAGR_BACKEND_OPENCL] = "opencl",
+    [ANY_GPU] = "gpu",          [ALL_DEVICES] = "all",
 };
 
 struct choice {
     size_t kind, index;
+    bool joins_next; /* a plus sign follows */
 };
 
-/* Reads one entry and the comma after it. At the end of the string, *text becomes NULL. */
+/* Reads one name and the comma or plus sign after it. At the end of the string, *text becomes NULL.
+ */
 static bool parse_choice(const char **text, struct choice *choice)
 {
     static const char spaces[] = " \t\r\n";
     const char *at = *text + strspn(*text, spaces);
-    size_t length = strcspn(at, ":, \t\r\n");
+    size_t length = strcspn(at, ":,+ \t\r\n");
     *choice = (struct choice){0};
     while (strlen(kind_names[choice->kind]) != length ||
            strncasecmp(at, kind_names[choice->kind], length) != 0)
         if (++choice->kind == COUNT_OF(kind_names))
             return false;
     at += length;
-    if (*at == ':' && isdigit((unsigned char)at[1])) {
+    if (*at == ':' && choice->kind != ALL_DEVICES && isdigit((unsigned char)at[1])) {
         char *end;
         choice->index = strtoul(at + 1, &end, 10);
         at = end;
     }
     at += strspn(at, spaces);
-    *text = *at == ',' ? at + 1 : NULL;
-    return *at == ',' || !*at;
+    choice->joins_next = *at == '+';
+    *text = *at == ',' || *at == '+' ? at + 1 : NULL;
+    return *text || !*at;
 }
 
 static dagr_status check_selector(const char *selector, const char *source)
@@ -138,7 +139,7 @@ static dagr_status check_selector(const char *selector, const char *source)
         if (!parse_choice(&rest, &choice))
             return FAIL(DAGR_ERROR_INVALID,
                         "%s '%s' makes no sense: use cpu, gpu, cuda or opencl, each with an "
-                        "optional :N, separated by commas",
+                        "optional :N, or all; separated by commas, or joined by plus signs",
                         source, selector);
     return DAGR_OK;
 }
@@ -155,6 +156,30 @@ static const struct device_entry *find_choice(struct choice choice)
             return entry;
     }
     return NULL;
+}
+
+static void select_entry(struct selection *selection, const struct device_entry *entry)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        if (selection->entries[i] == entry)
+            return;
+    if (selection->count < MAX_SELECTED)
+        selection->entries[selection->count++] = entry;
+}
+
+/* Returns false if there is no such device. */
+static bool select_choice(struct selection *selection, struct choice choice)
+{
+    if (choice.kind != ALL_DEVICES) {
+        const struct device_entry *entry = find_choice(choice);
+        if (entry)
+            select_entry(selection, entry);
+        return entry;
+    }
+    for (size_t kind = 0; kind < COUNT_OF(shelves); kind++)
+        for (size_t i = 0; i < usable_count((dagr_backend)kind); i++)
+            select_entry(selection, &shelves[kind].entries[i]);
+    return true;
 }
 
 /* Adds to the error message what a back end has. */
@@ -176,7 +201,7 @@ dagr_status catalog_check_setting(void)
     return check_selector(setting_text("DAGR_DEVICE"), "DAGR_DEVICE");
 }
 
-dagr_status catalog_find(const char *selector, const struct device_entry **entry)
+dagr_status catalog_find(const char *selector, struct selection *selection)
 {
     TRY(selector ? check_selector(selector, "the device string") : catalog_check_setting());
     const char *source = selector ? "" : ", which DAGR_DEVICE asks for";
@@ -185,11 +210,19 @@ dagr_status catalog_find(const char *selector, const struct device_entry **entry
 
     bool asked[COUNT_OF(kind_names)] = {0};
     struct choice choice;
+    bool complete = true;
+    selection->count = 0;
     for (const char *rest = selector; rest && parse_choice(&rest, &choice);) {
-        *entry = find_choice(choice);
-        if (*entry)
+        if (!select_choice(selection, choice)) {
+            asked[choice.kind] = true;
+            complete = false;
+        }
+        if (choice.joins_next)
+            continue;
+        if (complete)
             return DAGR_OK;
-        asked[choice.kind] = true;
+        complete = true;
+        selection->count = 0;
     }
     error_format("there is no device '%s'%s", selector, source);
     for (size_t kind = 0; kind < COUNT_OF(shelves); kind++)
@@ -226,8 +259,8 @@ dagr_status dagr_device_get_sized(size_t index, dagr_device_info *info, size_t i
 dagr_status dagr_device_find_sized(const char *device, dagr_device_info *info, size_t info_size)
 {
     REQUIRE(info);
-    const struct device_entry *entry;
-    TRY(catalog_find(device, &entry));
-    sized_write(info, info_size, &entry->info, sizeof *info);
+    struct selection selection;
+    TRY(catalog_find(device, &selection));
+    sized_write(info, info_size, &selection.entries[0]->info, sizeof *info);
     return DAGR_OK;
 }

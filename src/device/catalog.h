@@ -4,8 +4,16 @@
 
 #include "device/backend.h"
 
-/* `selector` is a device string, or NULL for the default. Entries last as long as the process. */
-dagr_status catalog_find(const char *selector, const struct device_entry **entry);
+enum { MAX_SELECTED = 64 };
+
+/* Entries last as long as the process. */
+struct selection {
+    size_t count;
+    const struct device_entry *entries[MAX_SELECTED];
+};
+
+/* `selector` is a device string, or NULL for the default. It selects at least one device. */
+dagr_status catalog_find(const char *selector, struct selection *selection);
 
 /* Refuses a DAGR_DEVICE that is no device string, without loading any driver. */
 dagr_status catalog_check_setting(void);

@@ -41,6 +41,8 @@ void context_leave(struct context *context)
 
 void context_lose(struct context *context)
 {
+    if (context->fault)
+        return;
     struct failure *fault = failure_create(DAGR_ERROR_DEVICE_LOST, NULL, "device %s was lost: %s",
                                            context->entry->id, dagr_last_error());
     struct failure *none = NULL;

@@ -17,7 +17,8 @@ struct context {
 
     /* For dagr_stats. */
     alignas(CACHE_LINE) _Atomic uint64_t commands;
-    _Atomic uint64_t allocations, bytes_uploaded, bytes_downloaded, largest_nudge;
+    _Atomic uint64_t allocations, bytes_uploaded, bytes_downloaded, bytes_from_peers, bytes_within;
+    _Atomic uint64_t largest_nudge;
 };
 
 /* The context must be zeroed. Close it even if this fails. */

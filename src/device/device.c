@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "device/catalog.h"
 
-static dagr_status create_streams(struct device *device)
+static dagr_status set_up_in_context(struct device *device)
 {
     struct context *context = &device->context;
     TRY(context_enter(context));
@@ -11,6 +11,9 @@ static dagr_status create_streams(struct device *device)
     for (size_t i = 0; i < DIRECTIONS && !status; i++)
         status = context->backend->create_stream(context->entry, context->handle,
                                                  &device->transfers[i].stream);
+    uint64_t (*free_bytes)(void) = context->backend->free_bytes;
+    device->heap.default_budget =
+        (free_bytes ? free_bytes() : context->entry->info.memory_bytes) / 100 * BUDGET_PERCENT;
     context_leave(context);
     return status;
 }
@@ -19,11 +22,13 @@ static dagr_status start_device(struct device *device, const struct device_entry
                                 struct graph *graph)
 {
     dagr_status status = context_open(&device->context, entry, graph);
-    device->heap.context = &device->context;
+    heap_init(&device->heap, &device->context);
+    list_init(&device->pieces);
+    list_init(&device->unwanted_pieces);
     for (size_t i = 0; i < DIRECTIONS; i++)
         transfer_lane_init(&device->transfers[i], &device->context, (enum direction)i);
     TRY(status);
-    TRY(create_streams(device));
+    TRY(set_up_in_context(device));
     catalog_guard_exit(entry);
     for (size_t i = 0; i < DIRECTIONS; i++)
         TRY(lane_prepare(&device->transfers[i].lane));
@@ -48,8 +53,8 @@ dagr_status device_open(const struct device_entry *entry, struct graph *graph,
 
 bool device_is_busy(const struct device *device)
 {
-    return device->issuer.busy || lane_is_busy(&device->transfers[UPLOAD].lane) ||
-           lane_is_busy(&device->transfers[DOWNLOAD].lane);
+    return device->issuer.busy || lane_is_busy(&device->transfers[INWARD].lane) ||
+           lane_is_busy(&device->transfers[OUTWARD].lane);
 }
 
 void device_add_stats(const struct device *device, dagr_stats *stats)
@@ -58,6 +63,8 @@ void device_add_stats(const struct device *device, dagr_stats *stats)
     uint64_t nudge = context->largest_nudge;
     stats->bytes_uploaded += context->bytes_uploaded;
     stats->bytes_downloaded += context->bytes_downloaded;
+    stats->bytes_between_devices += context->bytes_from_peers;
+    stats->bytes_within_devices += context->bytes_within;
     stats->device_commands += context->commands;
     stats->device_allocations += context->allocations;
     stats->largest_nudge_ns = MAX(stats->largest_nudge_ns, nudge);
@@ -66,6 +73,7 @@ void device_add_stats(const struct device *device, dagr_stats *stats)
 void device_stop(struct device *device)
 {
     issuer_stop(&device->issuer);
+    lane_stop(&device->heap.lane);
     for (size_t i = 0; i < DIRECTIONS; i++)
         lane_stop(&device->transfers[i].lane);
 }
@@ -73,7 +81,10 @@ void device_stop(struct device *device)
 void device_close(struct device *device)
 {
     struct context *context = &device->context;
-    heap_trim(&device->heap);
+    struct link blocks;
+    heap_shed(&device->heap, 0, &blocks);
+    heap_return(&device->heap, &blocks);
+    lane_destroy(&device->heap.lane);
     bool has_driver = context->handle && !context_enter(context);
     streams_destroy(&device->issuer.streams, has_driver);
     for (size_t i = 0; i < DIRECTIONS; i++) {

@@ -10,6 +10,7 @@ struct device {
     struct context context;
     struct device *next; /* of the same runtime */
     struct heap heap;
+    struct link pieces, unwanted_pieces; /* what occupies the heap, least recently used first */
     struct transfer_lane transfers[DIRECTIONS];
     struct issuer issuer;
 };

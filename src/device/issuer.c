@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "graph/claims.h"
 #include "graph/validity.h"
 
 #include <stdio.h>
@@ -24,14 +25,22 @@ static void issuer_post(struct executor *executor, struct task *task)
     ring_doorbell(issuer);
 }
 
+static void add_ready(struct issuer *issuer, struct task_list *tasks)
+{
+    for (struct task *task; (task = task_list_pop(tasks));)
+        levels_push(&issuer->ready, task);
+}
+
 static void empty_inbox(struct issuer *issuer)
 {
     if (issuer->doorbell != DOORBELL_RUNG)
         return;
     issuer->doorbell = DOORBELL_QUIET;
     spinlock_lock(&issuer->inbox_lock);
-    task_list_splice(&issuer->ready, &issuer->inbox);
+    struct task_list posted = {0};
+    task_list_splice(&posted, &issuer->inbox);
     spinlock_unlock(&issuer->inbox_lock);
+    add_ready(issuer, &posted);
 }
 
 /* ---- Finishing ---- */
@@ -39,7 +48,7 @@ static void empty_inbox(struct issuer *issuer)
 static void fail_if_lost(struct issuer *issuer, struct task *task)
 {
     struct failure *loss = issuer->context->verdict;
-    if (UNLIKELY(loss))
+    if (UNLIKELY(loss) && !(task->flags & TASK_CHORE))
         task_fail(issuer->context->graph, task, loss->status, loss, "did not complete: %s",
                   loss->message);
 }
@@ -115,10 +124,14 @@ static void abandon_device(struct issuer *issuer)
 /* Adds the task to `over` if it leaves no work on the device. */
 static dagr_status issue_task(struct issuer *issuer, struct task *task, struct task_list *over)
 {
+    if (!claims_acquire(task))
+        return DAGR_OK;
     bool sends = task_admit(issuer->context->graph, task) && !(task->flags & TASK_HOLLOW) &&
                  !issuer->context->verdict;
     dagr_status status = sends ? streams_send(&issuer->streams, task) : DAGR_OK;
-    task_issue(task, &issuer->ready);
+    struct task_list released = {0};
+    task_issue(task, &released);
+    add_ready(issuer, &released);
     if (!sends)
         task_list_append(over, task);
     return status;
@@ -133,7 +146,7 @@ static dagr_status issue_batch(struct issuer *issuer, struct task_list *over, bo
          i < MAX_IN_FLIGHT && streams->in_flight < MAX_IN_FLIGHT && streams->last_sent_at < end;
          i++) {
         empty_inbox(issuer);
-        struct task *task = task_list_pop(&issuer->ready);
+        struct task *task = levels_pop(&issuer->ready, false);
         if (!task)
             break;
         *progress = true;
@@ -193,7 +206,7 @@ static void *issuer_main(void *argument)
     uint64_t last_progress = 0;
     while (!issuer->stopping) {
         empty_inbox(issuer);
-        bool busy = issuer->ready.first || issuer->streams.in_flight;
+        bool busy = issuer->ready.occupied || issuer->streams.in_flight;
         STORE_RELAXED(&issuer->busy, busy);
         if (busy && take_turn(issuer)) {
             last_progress = clock_now();

@@ -6,6 +6,7 @@
 #define DAGR_DEVICE_ISSUER_H
 
 #include "device/streams.h"
+#include "graph/levels.h"
 
 #include <pthread.h>
 
@@ -24,7 +25,7 @@ struct issuer {
 
     /* Written by its own. */
     alignas(CACHE_LINE) atomic_bool busy;
-    struct task_list ready;
+    struct levels ready;
     struct streams streams;
 };
 

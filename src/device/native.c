@@ -1,6 +1,6 @@
 #include "device/native.h"
 
-#include "base/error.h"
+#include "device/launch.h"
 
 struct stream_state {
     const dagr_state_type *type;
@@ -26,6 +26,7 @@ void native_run(struct context *context, void *stream, struct native_store *stor
     struct native_call native = {.backend = context->backend, .store = store};
     call_init(&native.call, context->graph, task, &store->scratch, -1);
     native.call.chunk.stream = stream;
+    native.call.pitches = launch_of(task)->pitches;
     call_run(&native.call, function);
 }
 
@@ -61,44 +62,12 @@ void native_store_destroy(struct native_store *store, bool has_driver)
     scratch_free(&store->scratch);
 }
 
-/* ---- Built-in tasks ---- */
+const struct backend *native_backend(const dagr_chunk *chunk)
+{
+    return native_call_of(chunk)->backend;
+}
 
-static int native_result(const dagr_chunk *chunk, dagr_status status)
+int native_result(const dagr_chunk *chunk, dagr_status status)
 {
     return status ? dagr_fail(chunk, "%s", dagr_last_error()) : 0;
-}
-
-int native_copy(const dagr_chunk *chunk)
-{
-    struct device_address to = {chunk->arg[COPY_TO], 0}, from = {chunk->arg[COPY_FROM], 0};
-    if (to.memory == from.memory)
-        return 0;
-    const struct backend *backend = native_call_of(chunk)->backend;
-    return native_result(chunk, backend->copy(chunk->stream, to, from, chunk->end[0]));
-}
-
-/* Has the driver fill as much as it can, or else writes one pattern; then doubles what is there. */
-dagr_status native_fill_memory(const struct backend *backend, void *stream,
-                               struct device_address to, size_t size, const void *pattern,
-                               size_t pattern_size)
-{
-    bool direct = pattern_size <= backend->largest_fill_pattern &&
-                  !(pattern_size & (pattern_size - 1)) && to.offset < backend->fill_reach;
-    size_t done = direct ? MIN(size, backend->fill_reach - to.offset) : pattern_size;
-    TRY(direct ? backend->fill(stream, to, done, pattern, pattern_size)
-               : backend->upload(stream, to, pattern, pattern_size));
-    for (; done < size; done *= 2) {
-        struct device_address rest = {to.memory, to.offset + done};
-        TRY(backend->copy(stream, rest, to, MIN(done, size - done)));
-    }
-    return DAGR_OK;
-}
-
-int native_fill(const dagr_chunk *chunk)
-{
-    struct device_address to = {chunk->arg[FILL_TO], 0};
-    size_t pattern_size = *(const size_t *)chunk->arg[FILL_PATTERN_SIZE];
-    return native_result(chunk, native_fill_memory(native_call_of(chunk)->backend, chunk->stream,
-                                                   to, chunk->end[0] * pattern_size,
-                                                   chunk->arg[FILL_PATTERN], pattern_size));
 }

@@ -18,14 +18,10 @@ void native_run(struct context *context, void *stream, struct native_store *stor
 /* `has_driver` is false once it is too late to call the states' destructors. */
 void native_store_destroy(struct native_store *store, bool has_driver);
 
-dagr_status native_fill_memory(const struct backend *backend, void *stream,
-                               struct device_address to, size_t size, const void *pattern,
-                               size_t pattern_size);
+/* The driver of a native task's device. */
+const struct backend *native_backend(const dagr_chunk *chunk);
 
-/* Built-in tasks. Their ranges count bytes and patterns. */
-enum { COPY_TO, COPY_FROM };
-enum { FILL_TO, FILL_PATTERN, FILL_PATTERN_SIZE };
-int native_copy(const dagr_chunk *chunk);
-int native_fill(const dagr_chunk *chunk);
+/* What a native function returns after a call of that driver. */
+int native_result(const dagr_chunk *chunk, dagr_status status);
 
 #endif

@@ -113,16 +113,22 @@ dagr_status program_fit_grid(const struct program *program, const char *name, st
 
 /* ---- Arguments ---- */
 
-static dagr_status check_parameter(const struct task *task, size_t index,
-                                   const struct parameter *parameter)
+static dagr_status check_parameter(const struct device_entry *entry, const struct task *task,
+                                   size_t index, const struct parameter *parameter)
 {
     const struct binding *binding = &task_bindings(task)[index];
-    const char *name = task_name(task), *given = binding->contents ? "a buffer" : "a value";
+    bool is_memory = binding->kind == BINDING_BUFFER || binding->kind == BINDING_POINTER;
+    const char *name = task_name(task);
+    const char *given = !is_memory ? "a value" : binding->region ? "a buffer" : "a pointer";
+    if (binding->kind == BINDING_POINTER && !entry->has_pointers)
+        return FAIL(DAGR_ERROR_UNSUPPORTED,
+                    "kernel '%s': argument %zu is a pointer, and %s has none", name, index,
+                    entry->id);
     static const char *const wanted[] = {[PARAMETER_BUFFER] = "a buffer",
                                          [PARAMETER_VALUE] = "a value",
                                          [PARAMETER_LOCAL] = "local memory"};
     if (parameter->kind != PARAMETER_UNKNOWN &&
-        parameter->kind != (binding->contents ? PARAMETER_BUFFER : PARAMETER_VALUE))
+        parameter->kind != (is_memory ? PARAMETER_BUFFER : PARAMETER_VALUE))
         return FAIL(DAGR_ERROR_INVALID, "kernel '%s': argument %zu is %s, but the code takes %s",
                     name, index, given, wanted[parameter->kind]);
     if (parameter->size && parameter->size != binding->size)
@@ -143,7 +149,7 @@ dagr_status program_check_args(const struct program *program, const struct task 
     const struct parameter *parameter = program->parameters;
     for (size_t i = 0; i < task->arg_count; i++)
         if (task_bindings(task)[i].size)
-            TRY(check_parameter(task, i, parameter++));
+            TRY(check_parameter(program->context->entry, task, i, parameter++));
     return DAGR_OK;
 }
 
@@ -154,8 +160,9 @@ dagr_status program_launch(const struct program *program, void *stream, const st
     for (size_t i = 0; i < task->arg_count; i++) {
         const struct binding *binding = &task_bindings(task)[i];
         if (binding->size) {
-            args.values[args.count] = binding->contents ? &task->args[i] : task->args[i];
-            args.sizes[args.count++] = binding->size;
+            args.values[args.count] =
+                binding->kind == BINDING_BUFFER ? &task->args[i] : task->args[i];
+            args.sizes[args.count++] = binding->kind == BINDING_POINTER ? 0 : binding->size;
         }
     }
     return program->context->backend->launch(stream, program->function, task->grid, &args);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "device/timebase.h"
+#include "device/transfer.h"
 #include "graph/validity.h"
 
 enum { CALIBRATION_TRIES = 4 };
@@ -232,7 +233,12 @@ dagr_status streams_send(struct streams *streams, struct task *task)
 
     const struct launch *launch = launch_of(task);
     count_command(streams);
-    if (launch->native) {
+    if (task->flags & TASK_CHORE) {
+        TRY(transfer_send(context, stream->handle, task));
+    } else if (!launch_resolve(task)) {
+        task_fail(context->graph, task, DAGR_ERROR_NO_MEMORY, NULL, "found no memory on %s",
+                  context->entry->id);
+    } else if (launch->native) {
         native_run(context, stream->handle, &stream->store, task, launch->native);
     } else if (program_launch(launch->program, stream->handle, task)) {
         /* If a marker is refused too, an earlier kernel has killed the context. */

@@ -7,21 +7,8 @@
 #ifndef DAGR_DEVICE_STREAMS_H
 #define DAGR_DEVICE_STREAMS_H
 
+#include "device/launch.h"
 #include "device/native.h"
-#include "device/program.h"
-
-/* What a task on a device has besides. It is stored in the task, whose `fence` points here. */
-struct launch {
-    struct fence fence;
-    struct program *program; /* one of these two, unless the task is hollow */
-    dagr_function *native;
-    struct interval ran;
-};
-
-static inline struct launch *launch_of(const struct task *task)
-{
-    return CONTAINER_OF(task->fence, struct launch, fence);
-}
 
 struct marker {
     void *handle;

@@ -75,6 +75,9 @@ size_t dagr_chunk_pitch(const dagr_chunk *chunk, size_t arg, size_t dimension)
 {
     if (!chunk || arg >= chunk->arg_count || dimension >= DAGR_MAX_RANK)
         return 0;
-    const struct contents *contents = task_bindings(call_of(chunk)->task)[arg].contents;
-    return contents ? contents->pitch[dimension] : 0;
+    const struct call *call = call_of(chunk);
+    const struct binding *binding = &task_bindings(call->task)[arg];
+    if (binding->kind != BINDING_BUFFER)
+        return 0;
+    return call->pitches ? call->pitches[arg][dimension] : binding_pitch(binding, dimension);
 }

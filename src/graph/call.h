@@ -18,6 +18,7 @@ struct call {
     struct graph *graph;
     struct task *task;
     struct scratch *scratch;
+    size_t (*pitches)[DAGR_MAX_RANK]; /* of each argument on a device; NULL on the host */
 };
 
 /* The chunk starts as the task's whole range. */
@@ -36,6 +37,7 @@ static inline void call_init(struct call *call, struct graph *graph, struct task
     call->graph = graph;
     call->task = task;
     call->scratch = scratch;
+    call->pitches = NULL;
 }
 
 /* Fails the task if the function does. */

@@ -38,7 +38,7 @@ dagr_event *event_create(size_t most_dependencies)
         return NULL;
     atomic_init(&event->references, 2);
     atomic_init(&event->phase, PHASE_PENDING);
-    event->failure = NULL;
+    atomic_init(&event->failure, NULL);
     event->generation = process_generation;
     event->submitted_at = 0;
     event->dependency_count = 0;

@@ -12,7 +12,7 @@ struct dagr_event {
 
     /* Written before the phase is PHASE_COMPLETE. A successor on the same device may read `failure`
      * as soon as the task is issued. */
-    struct failure *failure;
+    _Atomic(struct failure *) failure;
     struct interval ran;
 
     /* Constant. */

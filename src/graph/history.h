@@ -1,8 +1,11 @@
-/* Dependency analysis: who last wrote a buffer, and who has read it since. The owner locks it. */
+/* Dependency analysis: who last wrote some elements, and who has read them since. The owner locks
+ * it.
+ */
 #ifndef DAGR_GRAPH_HISTORY_H
 #define DAGR_GRAPH_HISTORY_H
 
 #include "base/error.h"
+#include "base/regions.h"
 #include "graph/task.h"
 
 /* A growing array. Zero is empty. */
@@ -19,51 +22,98 @@ static inline dagr_status ref_array_reserve(struct ref_array *array, size_t more
     return LIKELY(needed <= array->capacity) ? DAGR_OK : ref_array_grow(array, needed);
 }
 
-/* Room must have been reserved. */
+/* Room must have been reserved. Ignores no task, and a repeat of the last. */
 static inline void ref_array_add(struct ref_array *array, struct task_ref ref)
 {
-    if (ref.id)
+    if (ref.id && (!array->count || array->items[array->count - 1].id != ref.id))
         array->items[array->count++] = ref;
 }
 
-void ref_array_drop_finished(struct ref_array *array);
-
-/* Zero is a buffer that no task has touched. */
-struct history {
-    struct task_ref writer;
-    struct ref_array readers;
-};
-
-dagr_status history_make_room(struct history *history);
-
-/* Adds the tasks that a new access must follow to `predecessors`, and makes sure that
- * history_record cannot fail. */
-static inline dagr_status history_consult(struct history *history, bool exclusive,
-                                          struct ref_array *predecessors)
+static inline dagr_status ref_array_append(struct ref_array *array, struct task_ref ref)
 {
-    const struct ref_array *readers = &history->readers;
-    if (exclusive && readers->count) {
-        /* The readers follow the writer, so there is no need to. */
-        TRY(ref_array_reserve(predecessors, readers->count));
-        for (size_t i = 0; i < readers->count; i++)
-            predecessors->items[predecessors->count++] = readers->items[i];
-        return DAGR_OK;
-    }
-    if (!exclusive && UNLIKELY(readers->count == readers->capacity))
-        TRY(history_make_room(history));
-    TRY(ref_array_reserve(predecessors, 1));
-    ref_array_add(predecessors, history->writer);
+    TRY(ref_array_reserve(array, 1));
+    ref_array_add(array, ref);
     return DAGR_OK;
 }
 
-static inline void history_record(struct history *history, bool exclusive, struct task_ref task)
+static inline dagr_status ref_array_extend(struct ref_array *array, const struct ref_array *more)
 {
-    if (exclusive) {
+    TRY(ref_array_reserve(array, more->count));
+    for (size_t i = 0; i < more->count; i++)
+        array->items[array->count++] = more->items[i];
+    return DAGR_OK;
+}
+
+void ref_array_drop_finished(struct ref_array *array);
+dagr_status ref_array_compact(struct ref_array *array);
+
+/* Makes room for one more in an array that need not remember finished tasks. */
+static inline dagr_status ref_array_make_room(struct ref_array *array)
+{
+    return LIKELY(array->count < array->capacity) ? DAGR_OK : ref_array_compact(array);
+}
+
+/* A run of accesses that commute with each other. Together they count as the last writer. */
+struct sharers {
+    const void *kind;
+    struct ref_array before; /* what each of them follows */
+    struct ref_array members;
+};
+
+/* Zero is elements that no task has touched. */
+struct history {
+    struct task_ref writer; /* unless there are sharers */
+    struct ref_array readers;
+    struct sharers *sharers;
+    bool written; /* if not, they are zeros */
+};
+
+extern const struct cell_type history_cell;
+
+/* Adds the last writer, or the sharers that stand for it. */
+dagr_status history_add_writers(const struct history *history, struct ref_array *tasks);
+
+/* Adds what a writer would have to follow. Readers follow the last writer, so they are enough. */
+static inline dagr_status history_add_latest(const struct history *history, struct ref_array *tasks)
+{
+    return history->readers.count ? ref_array_extend(tasks, &history->readers)
+                                  : history_add_writers(history, tasks);
+}
+
+dagr_status history_consult_shared(struct history *history, const void *kind,
+                                   struct ref_array *predecessors);
+
+/* Adds the tasks that a new access must follow to `predecessors`, and makes sure that
+ * history_record cannot fail. ACCESS_SHARED accesses commute with those of the same `kind`. */
+static inline dagr_status history_consult(struct history *history, unsigned mode, const void *kind,
+                                          struct ref_array *predecessors)
+{
+    if (UNLIKELY(mode & ACCESS_SHARED))
+        return history_consult_shared(history, kind, predecessors);
+    if (mode & ACCESS_EXCLUSIVE)
+        return history_add_latest(history, predecessors);
+    TRY(ref_array_make_room(&history->readers));
+    return history_add_writers(history, predecessors);
+}
+
+/* Frees the sharers, and the room for readers. There must be none of those. */
+void history_shrink(struct history *history);
+
+static inline void history_record(struct history *history, unsigned mode, struct task_ref task)
+{
+    history->written |= (mode & ACCESS_WRITE) != 0;
+    if (UNLIKELY(mode & ACCESS_SHARED)) {
+        ref_array_add(&history->sharers->members, task);
+    } else if (mode & ACCESS_EXCLUSIVE) {
         history->writer = task;
         history->readers.count = 0;
-    } else {
-        history->readers.items[history->readers.count++] = task;
+        if (UNLIKELY(history->sharers || history->readers.capacity > MANY_READERS))
+            history_shrink(history);
+    } else if (history->writer.id != task.id) {
+        ref_array_add(&history->readers, task);
     }
 }
+
+void history_forget_finished(struct history *history);
 
 #endif

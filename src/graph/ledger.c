@@ -94,7 +94,10 @@ struct task_ref ledger_newest(struct ledger *ledger, uint64_t horizon)
     ledger_trim(ledger);
     for (size_t i = ledger->count; i--;) {
         struct task_ref ref = task_ref(ledger->tasks[i]);
-        if (ref.id && (ref.id <= horizon || ref.task->flags & TASK_NESTED))
+        unsigned flags = ref.task->flags;
+        if (flags & TASK_CHORE && flags & TASK_HOLLOW && horizon != UINT64_MAX)
+            continue;
+        if (ref.id && (ref.id <= horizon || flags & TASK_NESTED))
             return ref;
     }
     return (struct task_ref){0};

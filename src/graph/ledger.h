@@ -77,7 +77,8 @@ static inline void ledger_trim(struct ledger *ledger)
 /* Frees the slots of all finished tasks. */
 void ledger_sweep(struct ledger *ledger);
 
-/* The newest pending task that has an id up to `horizon` or was submitted by a task. */
+/* The newest pending task that has an id up to `horizon` or was submitted by a task. Joins, which
+ * may be waiting for other queues, count only if the horizon is UINT64_MAX. */
 struct task_ref ledger_newest(struct ledger *ledger, uint64_t horizon);
 
 /* Every task must have finished. */

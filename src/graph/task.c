@@ -1,5 +1,6 @@
 #include "graph/task.h"
 
+#include "graph/claims.h"
 #include "graph/event.h"
 #include "graph/validity.h"
 
@@ -49,6 +50,7 @@ void task_prepare(struct task *task, struct kernel *kernel, struct failure_log *
     task->flags = 0;
     task->arg_count = 0;
     task->stored = 0;
+    task->priority = 0;
     task->grid = NULL;
     task->event = NULL;
     task->log = log;
@@ -86,6 +88,9 @@ OUT_OF_LINE static void release_extras(struct task *task)
     for (dagr_event **after = task->after; after && *after; after++)
         dagr_event_release(*after);
     task->after = NULL;
+    if (task->claims)
+        claims_release(task->claims);
+    task->claims = NULL;
     failure_release(LOAD_RELAXED(&task->failure));
     STORE_RELAXED(&task->failure, NULL);
     if (task->flags & TASK_DROPS_KERNEL) {
@@ -196,11 +201,21 @@ struct edge *task_successors(struct task *task)
     return successors;
 }
 
+static void wake_watchers(struct task *task, uint64_t state)
+{
+    if (UNLIKELY(state & STATE_WATCHED)) {
+        atomic_fetch_add(&task->wakeups, 1);
+        futex_wake_all(&task->wakeups);
+    }
+}
+
 void task_issue(struct task *task, struct task_list *ready)
 {
     uint64_t state = task_lock_own(task);
     struct edge *edge = task->successors;
     task_unlock(task, state | STATE_ISSUED);
+    if (task->flags & TASK_ANNOUNCES_ISSUE)
+        wake_watchers(task, state);
 
     /* The edges stay listed for task_finish, which this same thread calls later. */
     struct task_list released = {0};
@@ -214,14 +229,6 @@ void task_issue(struct task *task, struct task_list *ready)
         }
     }
     task_list_splice(ready, &released);
-}
-
-static void wake_watchers(struct task *task, uint64_t state)
-{
-    if (UNLIKELY(state & STATE_WATCHED)) {
-        atomic_fetch_add(&task->wakeups, 1);
-        futex_wake_all(&task->wakeups);
-    }
 }
 
 void task_grant(struct task *task)
@@ -264,7 +271,7 @@ void task_finish(struct task *task, struct interval ran, struct task_list *ready
     if (UNLIKELY(task->flags & TASK_INHERITS_TIME))
         ran = settle_time(task, ran);
     struct failure *failure = LOAD_RELAXED(&task->failure);
-    if (UNLIKELY(task->after || failure || task->flags & TASK_DROPS_KERNEL))
+    if (UNLIKELY(task->after || task->claims || failure || task->flags & TASK_DROPS_KERNEL))
         release_extras(task);
     if (task->event)
         event_complete(task->event, ran);

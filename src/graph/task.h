@@ -7,6 +7,7 @@
 #define DAGR_GRAPH_TASK_H
 
 #include "base/alloc.h"
+#include "graph/contents.h"
 #include "graph/failure.h"
 #include "graph/kernel.h"
 
@@ -22,31 +23,12 @@ struct executor {
 struct graph {
     atomic_size_t invalid_buffers; /* while 0, no task needs to look at its buffers */
 
-    alignas(CACHE_LINE) struct spinlock failure_lock; /* for every `failure` field below */
+    alignas(CACHE_LINE) struct spinlock failure_lock; /* for which elements are invalid */
+    struct spinlock claims_lock;
     _Atomic uint64_t last_id;
     struct spinlock slot_lock;
     struct task *free_slots;
     struct slab *slabs;
-};
-
-/* What a task knows of a buffer. */
-struct contents {
-    const char *name;
-    size_t pitch[DAGR_MAX_RANK];
-    struct failure *failure; /* what made it invalid, or NULL */
-};
-
-enum access_mode {
-    ACCESS_READ = 1,      /* needs the old contents */
-    ACCESS_WRITE = 2,     /* changes the contents */
-    ACCESS_EXCLUSIVE = 4, /* is ordered as a writer */
-};
-
-/* What one argument is. */
-struct binding {
-    struct contents *contents; /* NULL for a value */
-    uint32_t size;             /* as a device kernel's parameter; 0 if it is not one */
-    uint32_t mode;
 };
 
 /* A task's range. Missing dimensions have an extent of 1. */
@@ -73,11 +55,13 @@ struct fence {
 
 enum task_flag {
     TASK_TIMED = 1,
-    TASK_INHERITS_TIME = 2, /* no host clock times it, so its predecessors set not_before */
-    TASK_HOLLOW = 4,        /* runs no code */
-    TASK_NESTED = 8,        /* submitted from inside a task */
-    TASK_TRANSFER = 16,     /* made by Dagr to move data */
-    TASK_DROPS_KERNEL = 32, /* releases its kernel on finishing, not when the slot is reused */
+    TASK_INHERITS_TIME = 2,     /* no host clock times it, so its predecessors set not_before */
+    TASK_HOLLOW = 4,            /* runs no code */
+    TASK_NESTED = 8,            /* submitted from inside a task */
+    TASK_CHORE = 16,            /* see chores.h */
+    TASK_DROPS_KERNEL = 32,     /* releases its kernel on finishing, not when the slot is reused */
+    TASK_REDUCES = 64,          /* see reduce.h */
+    TASK_ANNOUNCES_ISSUE = 128, /* someone will wait for STATE_ISSUED */
 };
 
 /* The low bits of `state`. The rest is the id, and all of it is 0 once the task has finished. */
@@ -103,20 +87,22 @@ struct task {
     struct fence *fence;       /* NULL unless the executor is a device's streams */
     uint16_t flags;
     uint16_t arg_count;
-    uint32_t stored; /* bytes of `storage` in use */
+    uint16_t stored; /* bytes of `storage` in use */
+    uint8_t priority;
+    bool reached; /* by the search in holds.c, which any thread may make */
     struct kernel *kernel;
     union {
-        void **args;               /* followed by as many bindings */
-        struct transfer *transfer; /* with TASK_TRANSFER */
+        void **args; /* followed by as many bindings */
+        void *chore; /* with TASK_CHORE */
     };
     const struct grid *grid;
     dagr_event *event;
-    dagr_event **after; /* references, ended by NULL */
+    dagr_event **after;    /* references, ended by NULL */
+    struct claims *claims; /* see claims.h */
     struct failure_log *log;
     struct spill *spill; /* what did not fit in `storage` */
 
     _Atomic(struct failure *) failure;
-    bool reached; /* by the search in holds.c */
     char storage[];
 };
 
@@ -208,7 +194,7 @@ static inline struct binding *task_bindings(const struct task *task)
 
 static inline const char *task_name(const struct task *task)
 {
-    return task->kernel ? task->kernel->name : "barrier";
+    return task->kernel ? task->kernel->name : task->flags & TASK_CHORE ? "transfer" : "barrier";
 }
 
 static inline size_t task_items(const struct task *task)
@@ -229,7 +215,7 @@ static inline void *task_store(struct task *task, size_t size, size_t alignment)
     size_t offset = align_up(offsetof(struct task, storage) + task->stored, alignment);
     if (UNLIKELY(offset + size > TASK_SLOT_SIZE))
         return task_spill(task, size, alignment);
-    task->stored = (uint32_t)(offset + size - offsetof(struct task, storage));
+    task->stored = (uint16_t)(offset + size - offsetof(struct task, storage));
     return (char *)task + offset;
 }
 

@@ -3,48 +3,12 @@
 #include "base/error.h"
 #include "graph/event.h"
 
-void contents_set_failure(struct graph *graph, struct contents *contents, struct failure *failure)
-{
-    if (!failure && !LOAD_RELAXED(&graph->invalid_buffers))
-        return;
-    spinlock_lock(&graph->failure_lock);
-    if (failure && !contents->failure) {
-        contents->failure = failure_retain(failure->origin);
-        graph->invalid_buffers++;
-    } else if (!failure && contents->failure) {
-        failure_release(contents->failure);
-        contents->failure = NULL;
-        graph->invalid_buffers--;
-    }
-    spinlock_unlock(&graph->failure_lock);
-}
-
-struct failure *contents_failure(struct graph *graph, const struct contents *contents)
-{
-    if (!LOAD_RELAXED(&graph->invalid_buffers))
-        return NULL;
-    spinlock_lock(&graph->failure_lock);
-    struct failure *failure = failure_retain(contents->failure);
-    spinlock_unlock(&graph->failure_lock);
-    return failure;
-}
-
-dagr_status contents_check(struct graph *graph, const struct contents *contents)
-{
-    struct failure *failure = contents_failure(graph, contents);
-    if (!failure)
-        return DAGR_OK;
-    dagr_status status = failure_report(failure);
-    failure_release(failure);
-    return FAIL(status, "buffer '%s' is invalid: %s", contents->name, dagr_last_error());
-}
-
-static void set_outputs(struct graph *graph, const struct task *task, struct failure *failure)
+static void spoil_outputs(struct graph *graph, const struct task *task, struct failure *failure)
 {
     for (size_t i = 0; i < task->arg_count; i++) {
         const struct binding *binding = &task_bindings(task)[i];
         if (binding->mode & ACCESS_WRITE)
-            contents_set_failure(graph, binding->contents, failure);
+            region_set_failure(graph, binding->region, failure);
     }
 }
 
@@ -67,7 +31,7 @@ void task_fail(struct graph *graph, struct task *task, dagr_status status, struc
         failure_release(failure);
         return;
     }
-    set_outputs(graph, task, failure);
+    spoil_outputs(graph, task, failure);
     if (task->event)
         task->event->failure = failure_retain(failure);
     failure_log_add(task->log, failure);
@@ -91,11 +55,11 @@ static bool reads_invalid_buffer(struct graph *graph, struct task *task)
     for (size_t i = 0; i < task->arg_count; i++) {
         const struct binding *binding = &task_bindings(task)[i];
         struct failure *cause =
-            binding->mode & ACCESS_READ ? contents_failure(graph, binding->contents) : NULL;
+            binding->mode & ACCESS_READ ? region_failure(graph, binding->region) : NULL;
         if (cause) {
             task_fail(graph, task, DAGR_ERROR_SKIPPED, cause,
-                      "was skipped because buffer '%s' is invalid: %s", binding->contents->name,
-                      cause->message);
+                      "was skipped because buffer '%s' is invalid: %s",
+                      binding->region->contents->name, cause->message);
             failure_release(cause);
             return true;
         }
@@ -115,7 +79,9 @@ OUT_OF_LINE bool task_admit_carefully(struct graph *graph, struct task *task)
         return true;
     if (reads_invalid_buffer(graph, task))
         return false;
-    /* Nothing else can look at its outputs until it has succeeded, or marked them again. */
-    set_outputs(graph, task, NULL);
+    /* Nothing else can look at what it overwrites until it has succeeded, or marked that again. */
+    for (size_t i = 0; i < task->arg_count; i++)
+        if ((task_bindings(task)[i].mode & ACCESS_DATA) == ACCESS_WRITE)
+            region_set_failure(graph, task_bindings(task)[i].region, NULL);
     return true;
 }

@@ -1,12 +1,12 @@
 /* How failure spreads.
  *
- * A task that fails marks the buffers that it writes as invalid, and one that is about to run looks
- * at the buffers that it reads. The tasks on a buffer take their turns in submission order, so this
- * gives the serial result whenever they were submitted, and edges need carry nothing. */
+ * A task that fails marks the elements that it writes as invalid, and one that is about to run
+ * looks at those that it reads. The tasks on an element take their turns in submission order, so
+ * this gives the serial result whenever they were submitted, and edges need carry nothing. */
 #ifndef DAGR_GRAPH_VALIDITY_H
 #define DAGR_GRAPH_VALIDITY_H
 
-#include "graph/task.h"
+#include "graph/invalid.h"
 
 bool task_admit_carefully(struct graph *graph, struct task *task);
 
@@ -23,14 +23,5 @@ static inline bool task_admit(struct graph *graph, struct task *task)
  * followed by the formatted text. `cause` is the failure that led to this one, or NULL. */
 void task_fail(struct graph *graph, struct task *task, dagr_status status, struct failure *cause,
                const char *format, ...) DAGR_PRINTF(5, 6);
-
-/* Makes the contents invalid, unless they already are, or valid if `failure` is NULL. */
-void contents_set_failure(struct graph *graph, struct contents *contents, struct failure *failure);
-
-/* A reference to what made the contents invalid, or NULL. */
-struct failure *contents_failure(struct graph *graph, const struct contents *contents);
-
-/* Reports what made the contents invalid, if anything. */
-dagr_status contents_check(struct graph *graph, const struct contents *contents);
 
 #endif

@@ -9,7 +9,7 @@ enum { MAX_PLATFORMS = 64, MAX_DEVICES_PER_PLATFORM = 256 };
 
 static dagr_status opencl_describe(void *device, struct device_entry *entry)
 {
-    uint64_t type;
+    uint64_t type, sharing = 0;
     unsigned units;
     size_t max_group[16];
     char languages[1024] = "";
@@ -23,6 +23,9 @@ static dagr_status opencl_describe(void *device, struct device_entry *entry)
                INTO(info->largest_buffer_bytes)));
     TRY(OPENCL(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, INTO(max_group)));
     opencl.clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, INTO(languages));
+    opencl.clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, INTO(sharing));
+    entry->has_pointers = opencl.clSVMAlloc && sharing;
+    entry->shares_with_host = entry->has_pointers && sharing & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
     info->is_gpu = type & CL_DEVICE_TYPE_GPU;
     info->compute_units = units;
     info->takes_spirv = opencl.clCreateProgramWithIL && strstr(languages, "SPIR-V");
@@ -82,6 +85,28 @@ static void opencl_free(void *memory)
     opencl.clReleaseMemObject(memory);
 }
 
+static dagr_status opencl_allocate_pointer(void *context, dagr_memory_kind kind, size_t size,
+                                           void **pointer)
+{
+    uint64_t sharing = kind == DAGR_MEMORY_DEVICE ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER;
+    *pointer = opencl.clSVMAlloc(context, CL_MEM_READ_WRITE | sharing, size, 0);
+    return opencl_check(*pointer ? 0 : CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
+}
+
+static void opencl_free_pointer(void *context, dagr_memory_kind kind, void *pointer)
+{
+    (void)kind;
+    opencl.clSVMFree(context, pointer);
+}
+
+static dagr_status opencl_adopt(void *context, void *pointer, size_t size, void **memory)
+{
+    int result;
+    *memory = opencl.clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, pointer,
+                                    &result);
+    return opencl_check(result, "clCreateBuffer");
+}
+
 static dagr_status opencl_create_stream(const struct device_entry *entry, void *context,
                                         void **stream)
 {
@@ -105,34 +130,57 @@ static dagr_status opencl_launch(void *stream, void *kernel, const struct grid *
                                  struct launch_args *args)
 {
     for (unsigned i = 0; i < args->count; i++)
-        TRY(OPENCL(clSetKernelArg, kernel, i, args->sizes[i], args->values[i]));
+        TRY(args->sizes[i] ? OPENCL(clSetKernelArg, kernel, i, args->sizes[i], args->values[i])
+                           : OPENCL(clSetKernelArgSVMPointer, kernel, i, args->values[i]));
     return OPENCL(clEnqueueNDRangeKernel, stream, kernel, (unsigned)MAX(grid->rank, 1), NULL,
                   grid->extent, grid->group[0] ? grid->group : NULL, NO_EVENTS);
 }
 
-static dagr_status opencl_upload(void *stream, struct device_address to, const void *from,
-                                 size_t size)
+static dagr_status opencl_copy_row(void *stream, const struct site *to, const struct site *from,
+                                   size_t size)
 {
-    return OPENCL(clEnqueueWriteBuffer, stream, to.memory, false, to.offset, size, from, NO_EVENTS);
+    if (from->on_host)
+        return OPENCL(clEnqueueWriteBuffer, stream, to->memory, false, to->offset, size,
+                      (char *)from->memory + from->offset, NO_EVENTS);
+    if (to->on_host)
+        return OPENCL(clEnqueueReadBuffer, stream, from->memory, false, from->offset, size,
+                      (char *)to->memory + to->offset, NO_EVENTS);
+    return OPENCL(clEnqueueCopyBuffer, stream, from->memory, to->memory, from->offset, to->offset,
+                  size, NO_EVENTS);
 }
 
-static dagr_status opencl_download(void *stream, void *to, struct device_address from, size_t size)
+static dagr_status opencl_copy(void *stream, const struct movement *plane)
 {
-    return OPENCL(clEnqueueReadBuffer, stream, from.memory, false, from.offset, size, to,
-                  NO_EVENTS);
+    const struct site *to = &plane->to, *from = &plane->from;
+    const size_t *extent = plane->extent;
+    if (extent[1] == 1)
+        return opencl_copy_row(stream, to, from, extent[0]);
+
+    size_t to_pitch = to->pitch[1], from_pitch = from->pitch[1], start[3] = {0};
+    size_t to_origin[3] = {to->offset % to_pitch, to->offset / to_pitch};
+    size_t from_origin[3] = {from->offset % from_pitch, from->offset / from_pitch};
+    if (from->on_host)
+        return OPENCL(clEnqueueWriteBufferRect, stream, to->memory, false, to_origin, start, extent,
+                      to_pitch, 0, from_pitch, 0, (char *)from->memory + from->offset, NO_EVENTS);
+    if (to->on_host)
+        return OPENCL(clEnqueueReadBufferRect, stream, from->memory, false, from_origin, start,
+                      extent, from_pitch, 0, to_pitch, 0, (char *)to->memory + to->offset,
+                      NO_EVENTS);
+    return OPENCL(clEnqueueCopyBufferRect, stream, from->memory, to->memory, from_origin, to_origin,
+                  extent, from_pitch, 0, to_pitch, 0, NO_EVENTS);
 }
 
-static dagr_status opencl_copy(void *stream, struct device_address to, struct device_address from,
-                               size_t size)
+static dagr_status opencl_copy_pointers(void *stream, void *to, const void *from, size_t size)
 {
-    return OPENCL(clEnqueueCopyBuffer, stream, from.memory, to.memory, from.offset, to.offset, size,
-                  NO_EVENTS);
+    if (!opencl.clEnqueueSVMMemcpy)
+        return FAIL(DAGR_ERROR_UNSUPPORTED, "raw pointers need OpenCL 2.0");
+    return OPENCL(clEnqueueSVMMemcpy, stream, false, to, from, size, NO_EVENTS);
 }
 
-static dagr_status opencl_fill(void *stream, struct device_address to, size_t size,
+static dagr_status opencl_fill(void *stream, const struct site *to, size_t size,
                                const void *pattern, size_t pattern_size)
 {
-    return OPENCL(clEnqueueFillBuffer, stream, to.memory, pattern, pattern_size, to.offset, size,
+    return OPENCL(clEnqueueFillBuffer, stream, to->memory, pattern, pattern_size, to->offset, size,
                   NO_EVENTS);
 }
 
@@ -185,15 +233,17 @@ const struct backend opencl_backend = {
     .close = opencl_close,
     .allocate = opencl_allocate,
     .free = opencl_free,
+    .allocate_pointer = opencl_allocate_pointer,
+    .free_pointer = opencl_free_pointer,
+    .adopt = opencl_adopt,
     .build = opencl_build,
     .unload = opencl_unload,
     .create_stream = opencl_create_stream,
     .destroy_stream = opencl_destroy_stream,
     .drain = opencl_drain,
     .launch = opencl_launch,
-    .upload = opencl_upload,
-    .download = opencl_download,
     .copy = opencl_copy,
+    .copy_pointers = opencl_copy_pointers,
     .fill = opencl_fill,
     .mark = opencl_mark,
     .wait = opencl_wait,

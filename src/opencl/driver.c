@@ -8,9 +8,9 @@ struct opencl_driver opencl;
 dagr_status opencl_load(void)
 {
 #define OPENCL_SYMBOL(result, name, ...) {#name, &opencl.name, false},
-    static const struct library_symbol symbols[] = {
-        {"clCreateProgramWithIL", &opencl.clCreateProgramWithIL, true},
-        OPENCL_FUNCTIONS(OPENCL_SYMBOL)};
+#define OPENCL_2_SYMBOL(result, name, ...) {#name, &opencl.name, true},
+    static const struct library_symbol symbols[] = {OPENCL_FUNCTIONS(OPENCL_SYMBOL)
+                                                        OPENCL_2_FUNCTIONS(OPENCL_2_SYMBOL)};
     static const char *const files[] = {"libOpenCL.so.1", NULL};
     return library_load(files, symbols, COUNT_OF(symbols));
 }

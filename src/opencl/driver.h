@@ -1,5 +1,5 @@
 /* The part of OpenCL that Dagr calls, declared here so that it builds without the headers. It needs
- * version 1.2, and 2.1 for SPIR-V. */
+ * version 1.2; 2.0 for raw pointers; and 2.1 for SPIR-V. */
 #ifndef DAGR_OPENCL_DRIVER_H
 #define DAGR_OPENCL_DRIVER_H
 
@@ -10,6 +10,9 @@ enum {
     CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
     CL_OUT_OF_HOST_MEMORY = -6,
     CL_MEM_READ_WRITE = 1,
+    CL_MEM_USE_HOST_PTR = 1 << 3,
+    CL_MEM_SVM_FINE_GRAIN_BUFFER = 1 << 10,
+    CL_DEVICE_SVM_FINE_GRAIN_BUFFER = 2,
     CL_QUEUE_PROFILING_ENABLE = 2,
     CL_DEVICE_TYPE_GPU = 4,
     CL_DEVICE_TYPE = 0x1000,
@@ -18,6 +21,7 @@ enum {
     CL_DEVICE_MAX_MEM_ALLOC_SIZE = 0x1010,
     CL_DEVICE_GLOBAL_MEM_SIZE = 0x101F,
     CL_DEVICE_NAME = 0x102B,
+    CL_DEVICE_SVM_CAPABILITIES = 0x1053,
     CL_DEVICE_IL_VERSION = 0x105B,
     CL_PROGRAM_BUILD_LOG = 0x1183,
     CL_KERNEL_NUM_ARGS = 0x1191,
@@ -35,6 +39,9 @@ enum {
 /* The last parameters of every clEnqueue function, and of every clGet...Info function. */
 #define CL_EVENTS unsigned, void *const *, void **
 #define CL_ANSWER unsigned, size_t, void *, size_t *
+
+/* Of every clEnqueue...Rect function: two origins, the extents, and two pairs of pitches. */
+#define CL_RECTANGLE const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t
 
 /* X(result, name, parameters) */
 #define OPENCL_FUNCTIONS(X)                                                                        \
@@ -65,6 +72,10 @@ enum {
       CL_EVENTS)                                                                                   \
     X(int, clEnqueueReadBuffer, void *, void *, unsigned, size_t, size_t, void *, CL_EVENTS)       \
     X(int, clEnqueueCopyBuffer, void *, void *, void *, size_t, size_t, size_t, CL_EVENTS)         \
+    X(int, clEnqueueWriteBufferRect, void *, void *, unsigned, CL_RECTANGLE, const void *,         \
+      CL_EVENTS)                                                                                   \
+    X(int, clEnqueueReadBufferRect, void *, void *, unsigned, CL_RECTANGLE, void *, CL_EVENTS)     \
+    X(int, clEnqueueCopyBufferRect, void *, void *, void *, CL_RECTANGLE, CL_EVENTS)               \
     X(int, clEnqueueFillBuffer, void *, void *, const void *, size_t, size_t, size_t, CL_EVENTS)   \
     X(int, clEnqueueMarkerWithWaitList, void *, CL_EVENTS)                                         \
     X(int, clEnqueueBarrierWithWaitList, void *, CL_EVENTS)                                        \
@@ -72,10 +83,18 @@ enum {
     X(int, clGetEventProfilingInfo, void *, CL_ANSWER)                                             \
     X(int, clReleaseEvent, void *)
 
+/* These may be NULL. */
+#define OPENCL_2_FUNCTIONS(X)                                                                      \
+    X(void *, clCreateProgramWithIL, void *, const void *, size_t, int *)                          \
+    X(void *, clSVMAlloc, void *, uint64_t, size_t, unsigned)                                      \
+    X(void, clSVMFree, void *, void *)                                                             \
+    X(int, clSetKernelArgSVMPointer, void *, unsigned, const void *)                               \
+    X(int, clEnqueueSVMMemcpy, void *, unsigned, void *, const void *, size_t, CL_EVENTS)
+
 #define OPENCL_MEMBER(result, name, ...) result (*(name))(__VA_ARGS__);
 struct opencl_driver {
     OPENCL_FUNCTIONS(OPENCL_MEMBER)
-    void *(*clCreateProgramWithIL)(void *, const void *, size_t, int *); /* may be NULL */
+    OPENCL_2_FUNCTIONS(OPENCL_MEMBER)
 };
 
 extern struct opencl_driver opencl;
