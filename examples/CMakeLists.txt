@@ -1,6 +1,9 @@
 add_executable(saxpy saxpy.c)
 target_link_libraries(saxpy PRIVATE dagr)
 
+add_executable(heat heat.c)
+target_link_libraries(heat PRIVATE dagr)
+
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
     pkg_check_modules(OPENBLAS QUIET IMPORTED_TARGET openblas)
@@ -20,11 +23,10 @@ add_library(tiled_cholesky STATIC
     cholesky/engine.c
     cholesky/factor.c
     cholesky/graph.c
-    cholesky/measure.c
     cholesky/profile.c
     cholesky/row_kernels.c
     cholesky/tiled_matrix.c)
-target_include_directories(tiled_cholesky INTERFACE .)
+target_include_directories(tiled_cholesky PUBLIC .)
 target_link_libraries(tiled_cholesky PUBLIC dagr m PRIVATE PkgConfig::OPENBLAS)
 
 # None of these libraries links to the driver, so the program starts on a machine without one.
@@ -46,13 +48,6 @@ add_executable(cholesky
     cholesky/matrix_market.c
     cholesky/options.c)
 target_link_libraries(cholesky PRIVATE tiled_cholesky)
-
-if(DAGR_BUILD_BENCH AND cholesky_cuda)
-    add_executable(cholesky_vs_cusolver ${PROJECT_SOURCE_DIR}/bench/gpu/cholesky.c)
-    target_link_libraries(cholesky_vs_cusolver PRIVATE tiled_cholesky)
-    set_target_properties(cholesky_vs_cusolver PROPERTIES
-        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
-endif()
 
 if(DAGR_BUILD_TESTS)
     add_subdirectory(tests)

@@ -21,12 +21,11 @@ void cpu_blas_stop_threads(void)
 int cpu_potrf(const dagr_chunk *chunk)
 {
     const struct blas_sizes *size = chunk->arg[0];
-    int *infos = chunk->arg[2];
-    const size_t step = *(const size_t *)chunk->arg[3];
+    int *result = chunk->arg[2];
     blasint order = size->n, lda = leading_dimension(chunk, 1), info;
     dpotrf_("L", &order, chunk->arg[1], &lda, &info, 1);
-    infos[step] = info;
-    return info < 0 ? dagr_fail(chunk, "dpotrf refused argument %d", -infos[step]) : 0;
+    *result = info;
+    return info < 0 ? dagr_fail(chunk, "dpotrf refused argument %d", -*result) : 0;
 }
 
 int cpu_trsm(const dagr_chunk *chunk)

@@ -49,9 +49,11 @@ static void *create_libraries(void *stream)
 
 static const dagr_state_type libraries_type = {create_libraries, destroy_libraries};
 
-static int fail_without_libraries(const dagr_chunk *chunk)
+/* Given NULL, cuBLAS returns CUBLAS_STATUS_NOT_INITIALIZED. */
+static cublasHandle_t blas_handle(const dagr_chunk *chunk)
 {
-    return dagr_fail(chunk, "cuBLAS and cuSOLVER could not be started");
+    const struct libraries *libraries = dagr_stream_state(chunk, &libraries_type);
+    return libraries ? libraries->blas : NULL;
 }
 
 static int blas_result(const dagr_chunk *chunk, cublasStatus_t status)
@@ -99,12 +101,11 @@ int cuda_potrf(const dagr_chunk *chunk)
 {
     const struct blas_sizes *size = chunk->arg[0];
     double *a = chunk->arg[1];
-    int *infos = chunk->arg[2];
-    const size_t step = *(const size_t *)chunk->arg[3];
+    int *info = chunk->arg[2];
     const int lda = leading_dimension(chunk, 1);
     struct libraries *libraries = dagr_stream_state(chunk, &libraries_type);
     if (!libraries)
-        return fail_without_libraries(chunk);
+        return dagr_fail(chunk, "cuBLAS and cuSOLVER could not be started");
 
     size_t device_bytes, host_bytes;
     cusolverStatus_t status = cusolverDnXpotrf_bufferSize(
@@ -118,18 +119,15 @@ int cuda_potrf(const dagr_chunk *chunk)
 
     status = cusolverDnXpotrf(libraries->solver, libraries->solver_params, CUBLAS_FILL_MODE_LOWER,
                               size->n, CUDA_R_64F, a, lda, CUDA_R_64F, libraries->device_workspace,
-                              device_bytes, libraries->host_workspace, host_bytes, &infos[step]);
+                              device_bytes, libraries->host_workspace, host_bytes, info);
     return solver_result(chunk, status);
 }
 
 int cuda_trsm(const dagr_chunk *chunk)
 {
     const struct blas_sizes *size = chunk->arg[0];
-    const struct libraries *libraries = dagr_stream_state(chunk, &libraries_type);
-    if (!libraries)
-        return fail_without_libraries(chunk);
     cublasStatus_t status =
-        cublasDtrsm(libraries->blas, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+        cublasDtrsm(blas_handle(chunk), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
                     CUBLAS_DIAG_NON_UNIT, size->m, size->n, &one, chunk->arg[1],
                     leading_dimension(chunk, 1), chunk->arg[2], leading_dimension(chunk, 2));
     return blas_result(chunk, status);
@@ -138,11 +136,8 @@ int cuda_trsm(const dagr_chunk *chunk)
 int cuda_syrk(const dagr_chunk *chunk)
 {
     const struct blas_sizes *size = chunk->arg[0];
-    const struct libraries *libraries = dagr_stream_state(chunk, &libraries_type);
-    if (!libraries)
-        return fail_without_libraries(chunk);
     cublasStatus_t status =
-        cublasDsyrk(libraries->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, size->n, size->k,
+        cublasDsyrk(blas_handle(chunk), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, size->n, size->k,
                     &minus_one, chunk->arg[1], leading_dimension(chunk, 1), &one, chunk->arg[2],
                     leading_dimension(chunk, 2));
     return blas_result(chunk, status);
@@ -151,11 +146,8 @@ int cuda_syrk(const dagr_chunk *chunk)
 int cuda_gemm(const dagr_chunk *chunk)
 {
     const struct blas_sizes *size = chunk->arg[0];
-    const struct libraries *libraries = dagr_stream_state(chunk, &libraries_type);
-    if (!libraries)
-        return fail_without_libraries(chunk);
     cublasStatus_t status =
-        cublasDgemm(libraries->blas, CUBLAS_OP_N, CUBLAS_OP_T, size->m, size->n, size->k,
+        cublasDgemm(blas_handle(chunk), CUBLAS_OP_N, CUBLAS_OP_T, size->m, size->n, size->k,
                     &minus_one, chunk->arg[1], leading_dimension(chunk, 1), chunk->arg[2],
                     leading_dimension(chunk, 2), &one, chunk->arg[3], leading_dimension(chunk, 3));
     return blas_result(chunk, status);

@@ -2,7 +2,9 @@
 
 #include "errors.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #ifdef CHOLESKY_CUDA
@@ -11,36 +13,15 @@
 #define IF_CUDA(function) NULL
 #endif
 
-static const dagr_kernel_desc potrf_kernel = {
-    .name = "potrf",
-    .cpu = cpu_potrf,
-    .cuda_native = IF_CUDA(cuda_potrf),
-};
-static const dagr_kernel_desc trsm_kernel = {
-    .name = "trsm",
-    .cpu = cpu_trsm,
-    .cuda_native = IF_CUDA(cuda_trsm),
-};
-static const dagr_kernel_desc syrk_kernel = {
-    .name = "syrk",
-    .cpu = cpu_syrk,
-    .cuda_native = IF_CUDA(cuda_syrk),
-};
-static const dagr_kernel_desc gemm_kernel = {
-    .name = "gemm",
-    .cpu = cpu_gemm,
-    .cuda_native = IF_CUDA(cuda_gemm),
-};
+#define BLAS_KERNEL(step)                                                                          \
+    (&(const dagr_kernel_desc){                                                                    \
+        .name = #step, .cpu = cpu_##step, .cuda_native = IF_CUDA(cuda_##step)})
 
 static const dagr_kernel_desc *const kernel_desc[KERNEL_COUNT] = {
-    [POTRF] = &potrf_kernel,
-    [TRSM] = &trsm_kernel,
-    [SYRK] = &syrk_kernel,
-    [GEMM] = &gemm_kernel,
-    [LEHMER] = &lehmer_kernel,
-    [CLEAR_UPPER] = &clear_upper_kernel,
-    [COPY_DIAGONAL] = &copy_diagonal_kernel,
-    [ADD_ROW_SQUARES] = &add_row_squares_kernel,
+    [POTRF] = BLAS_KERNEL(potrf),        [TRSM] = BLAS_KERNEL(trsm),
+    [SYRK] = BLAS_KERNEL(syrk),          [GEMM] = BLAS_KERNEL(gemm),
+    [LEHMER] = &lehmer_kernel,           [TIDY_DIAGONAL] = &tidy_diagonal_kernel,
+    [ADD_SQUARES] = &add_squares_kernel,
 };
 
 /* Small tiles give more tasks to run at once, and large ones faster tasks. */
@@ -61,39 +42,46 @@ const char *kernel_name(enum kernel kernel)
     return kernel_desc[kernel]->name;
 }
 
-static bool built_with_cuda(void)
+static bool has_kernels(dagr_backend backend)
 {
-    return kernel_desc[POTRF]->cuda_native != NULL;
+    return backend == DAGR_BACKEND_CPU ||
+           (backend == DAGR_BACKEND_CUDA && kernel_desc[POTRF]->cuda_native);
 }
 
-static const char *default_device(void)
+static const char *best_device(void)
+{
+    return has_kernels(DAGR_BACKEND_CUDA) ? "cuda,cpu" : "cpu";
+}
+
+/* Of the queue's devices that have kernels, the first CUDA one, or else the CPU. */
+static bool find_main_device(struct engine *engine)
+{
+    dagr_device_info *best = &engine->device, member;
+    char list[256], *rest = list;
+    snprintf(list, sizeof list, "%s",
+             strcasestr(engine->devices, "all") ? best_device() : engine->devices);
+    if (!succeeded(dagr_queue_device(engine->queue, best)))
+        return false;
+    while (rest && !(best->backend == DAGR_BACKEND_CUDA && has_kernels(best->backend)))
+        if (dagr_device_find(strsep(&rest, "+"), &member) == DAGR_OK && has_kernels(member.backend))
+            *best = member;
+    engine->room = best->memory_bytes;
+    return has_kernels(best->backend) ||
+           FAIL("no kernels for %s: this build of the example has them for %s", best->id,
+                best_device());
+}
+
+bool engine_start(struct engine *engine, const char *devices)
 {
     const char *setting = getenv("DAGR_DEVICE");
-    if (setting && *setting)
-        return setting;
-    return built_with_cuda() ? "cuda,cpu" : "cpu";
-}
-
-static bool check_has_kernels(const dagr_device_info *device)
-{
-    if (device->backend == DAGR_BACKEND_CPU)
-        return true;
-    if (device->backend == DAGR_BACKEND_CUDA)
-        return built_with_cuda() ||
-               FAIL("no kernels for %s: this example was built without the CUDA toolkit",
-                    device->id);
-    return FAIL("no kernels for %s: this example runs on cpu and cuda", device->id);
-}
-
-bool engine_start(struct engine *engine, const char *device)
-{
-    *engine = (struct engine){0};
+    if (!devices)
+        devices = setting && *setting ? setting : best_device();
+    *engine = (struct engine){.devices = devices};
     cpu_blas_stop_threads();
-    dagr_queue_desc queue_desc = {.device = device ? device : default_device()};
-    if (!succeeded(dagr_device_find(queue_desc.device, &engine->device)) ||
-        !check_has_kernels(&engine->device) ||
-        !succeeded(dagr_runtime_create(NULL, &engine->runtime)) ||
-        !succeeded(dagr_queue_create(engine->runtime, &queue_desc, &engine->queue)))
+    if (!succeeded(dagr_runtime_create(NULL, &engine->runtime)) ||
+        !succeeded(dagr_queue_create(engine->runtime, &(dagr_queue_desc){.device = devices},
+                                     &engine->queue)) ||
+        !find_main_device(engine))
         return false;
     for (size_t i = 0; i < KERNEL_COUNT; i++)
         if (!succeeded(dagr_kernel_create(engine->runtime, kernel_desc[i], &engine->kernel[i])))
@@ -104,6 +92,18 @@ bool engine_start(struct engine *engine, const char *device)
 bool engine_stop(struct engine *engine)
 {
     return succeeded(dagr_runtime_destroy(engine->runtime));
+}
+
+bool engine_set_budget(struct engine *engine, uint64_t bytes)
+{
+    engine->room = bytes ? bytes : engine->device.memory_bytes;
+    if (engine->device.backend != DAGR_BACKEND_CUDA)
+        return true;
+    dagr_device_info gpu;
+    for (size_t i = 1; dagr_device_get(i, &gpu) == DAGR_OK && gpu.backend == DAGR_BACKEND_CUDA; i++)
+        if (!succeeded(dagr_device_set_budget(engine->runtime, gpu.id, bytes)))
+            return false;
+    return true;
 }
 
 size_t engine_default_order(const struct engine *engine)

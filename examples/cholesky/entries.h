@@ -24,7 +24,7 @@ struct entries {
 bool entries_append(struct entries *entries, struct entry entry);
 
 /* Refuses repeated entries and triangles that differ by more than rounding. Otherwise leaves the
- * lower triangle alone in the list, sorted by column. */
+ * lower triangle alone in the list. */
 bool entries_fold_to_lower(struct entries *entries);
 
 void entries_free(struct entries *entries);

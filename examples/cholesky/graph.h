@@ -9,7 +9,7 @@
  * of that tile, from 1, whose pivot was not positive. */
 bool submit_cholesky(struct tiled_matrix *a, dagr_buffer *infos, struct profile *profile);
 
-/* Submits the tasks of A -= L L^T. */
-bool submit_subtract_product(struct tiled_matrix *a, struct tiled_matrix *l);
+/* Submits the tasks of A -= L L^T. The diagonal tiles of L must have zeros above the diagonal. */
+bool submit_subtract_product(struct tiled_matrix *a, const struct tiled_matrix *l);
 
 #endif

@@ -2,7 +2,6 @@
 #include "errors.h"
 #include "factor.h"
 #include "matrix_market.h"
-#include "measure.h"
 #include "options.h"
 
 #include <inttypes.h>
@@ -10,23 +9,24 @@
 
 enum { EXIT_USAGE = 2 };
 
-/* A is kept beside L, for the residual. */
-enum { COPIES_ON_DEVICE = 2 };
-
-static bool create_input(const struct engine *engine, const struct options *options, size_t order,
-                         struct tiled_matrix *a)
+/* The lower triangles of the matrix and of its copy, which any device may send back to the host. */
+static bool check_fits(size_t order)
 {
-    size_t tile = options->tile ? options->tile : engine_default_tile(engine, order);
-    struct tiling tiling = tiling_of(order, tile);
-    return tiling_check(tiling, COPIES_ON_DEVICE, &engine->device) &&
-           tiled_matrix_create(a, engine, "A", tiling);
+    const double bytes = (double)order * (double)(order + 1) * sizeof(double);
+    dagr_device_info host;
+    return succeeded(dagr_device_find("cpu", &host)) &&
+           (bytes <= (double)host.memory_bytes ||
+            FAIL(
+                "the matrix is too large: order %zu needs %.1f GB of memory, and the host has %.1f GB",
+                order, bytes / 1e9, (double)host.memory_bytes / 1e9));
 }
 
 static bool generate_input(const struct engine *engine, const struct options *options,
                            struct tiled_matrix *a)
 {
     size_t order = options->order ? options->order : engine_default_order(engine);
-    return create_input(engine, options, order, a) && tiled_matrix_set_lehmer(a);
+    return check_fits(order) && tiled_matrix_create(a, engine, "A", order, options->tile) &&
+           factor_warm_up(a) && tiled_matrix_set_lehmer(a);
 }
 
 static bool read_input(const struct engine *engine, const struct options *options,
@@ -34,20 +34,19 @@ static bool read_input(const struct engine *engine, const struct options *option
 {
     struct matrix_market file;
     struct entries entries = {0};
-    dagr_device_info host; /* a file passes through its memory on the way to any device */
-    bool ok = matrix_market_open(&file, options->path) &&
-              create_input(engine, options, file.order, a) &&
-              succeeded(dagr_device_find("cpu", &host)) && tiling_check(a->tiling, 1, &host) &&
+    bool ok = matrix_market_open(&file, options->path) && check_fits(file.order) &&
+              tiled_matrix_create(a, engine, "A", file.order, options->tile) &&
               matrix_market_read(&file, &entries) && entries_fold_to_lower(&entries) &&
-              tiled_matrix_load(a, &entries);
+              factor_warm_up(a) && tiled_matrix_load(a, &entries);
     entries_free(&entries);
     matrix_market_close(&file);
     return ok;
 }
 
-static bool report(const struct engine *engine, const struct options *options, struct tiling tiling,
+static bool report(const struct tiled_matrix *l, const struct options *options,
                    const struct factor_result *result, double residual)
 {
+    const struct engine *engine = l->engine;
     dagr_stats stats;
     if (!succeeded(dagr_runtime_stats(engine->runtime, &stats)))
         return false;
@@ -55,35 +54,39 @@ static bool report(const struct engine *engine, const struct options *options, s
 
     printf("matrix: %s\n", options->path ? options->path : "Lehmer");
     printf("device: %s (%s)\n", engine->device.id, engine->device.name);
+    printf("queue: %s\n", engine->devices);
     if (on_cpu)
         printf("threads: %zu\n", dagr_runtime_threads(engine->runtime));
-    printf("order: %zu\n", tiling.order);
-    printf("tile: %zu\n", tiling.tile);
+    printf("order: %zu\n", l->order);
+    printf("tile: %zu\n", l->tile);
     printf("logdet: %#.17g\n", result->log_determinant);
     printf("residual: %.2e\n", residual);
-    printf("timed: the factorisation alone, data resident%s\n", on_cpu ? "" : ", after a warm-up");
+    printf("timed: the factorisation alone, %s%s\n",
+           stats.evictions ? "with the transfers that evictions force" : "data resident",
+           on_cpu ? "" : ", after a warm-up");
     printf("seconds: %.6g\n", result->seconds);
-    printf("gflops: %.6g\n", factor_flops(tiling.order) / result->seconds / 1e9);
+    printf("gflops: %.6g\n", factor_flops(l->order) / result->seconds / 1e9);
     for (enum kernel kernel = POTRF; kernel < BLAS_KERNEL_COUNT; kernel++) {
         printf("%s_tasks: %zu\n", kernel_name(kernel), result->kernel[kernel].tasks);
         printf("%s_seconds: %.6g\n", kernel_name(kernel), result->kernel[kernel].seconds);
     }
     printf("bytes_uploaded: %" PRIu64 "\n", stats.bytes_uploaded);
     printf("bytes_downloaded: %" PRIu64 "\n", stats.bytes_downloaded);
+    printf("evictions: %" PRIu64 "\n", stats.evictions);
     return fflush(stdout) == 0 || FAIL("cannot write the results");
 }
 
 static bool run(const struct engine *engine, const struct options *options)
 {
-    struct tiled_matrix a = {0}, l = {0};
+    struct tiled_matrix a = {0}, original = {0}; /* the copy is only for the residual */
     struct factor_result result;
     double residual;
     bool ok = (options->path ? read_input : generate_input)(engine, options, &a) &&
-              factor_warm_up(engine, a.tiling) && tiled_matrix_create(&l, engine, "L", a.tiling) &&
-              tiled_matrix_copy(&a, &l) && factor(&l, &result) &&
-              measure_residual(&a, &l, &residual) &&
-              report(engine, options, a.tiling, &result, residual);
-    tiled_matrix_destroy(&l);
+              tiled_matrix_create(&original, engine, "copy of A", a.order, a.tile) &&
+              tiled_matrix_copy(&a, &original) && factor(&a, WHERE_COMPUTED, &result) &&
+              factor_residual(&original, &a, &result, &residual) &&
+              report(&a, options, &result, residual);
+    tiled_matrix_destroy(&original);
     tiled_matrix_destroy(&a);
     return ok;
 }
@@ -99,6 +102,8 @@ int main(int argc, char **argv)
     }
 
     struct engine engine;
-    bool ok = engine_start(&engine, options.device) && run(&engine, &options);
+    bool ok = engine_start(&engine, options.device) &&
+              (!options.budget || engine_set_budget(&engine, options.budget)) &&
+              run(&engine, &options);
     return engine_stop(&engine) && ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -11,6 +11,7 @@ struct options {
     const char *path;
     size_t order;
     size_t tile;
+    size_t budget; /* in bytes */
     bool help;
 };
 

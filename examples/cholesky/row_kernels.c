@@ -41,84 +41,64 @@ const dagr_kernel_desc lehmer_kernel = {
     .cuda_source = lehmer_cuda,
 };
 
-static int clear_upper(const dagr_chunk *chunk)
+static int tidy_diagonal(const dagr_chunk *chunk)
 {
     const struct tile_place *place = chunk->arg[0];
-    double *tile = chunk->arg[1];
+    double *tile = chunk->arg[1], *diagonal = chunk->arg[3];
     const size_t pitch = dagr_chunk_pitch(chunk, 1, 1);
-    for (size_t column = 0; column < place->columns; column++)
-        for (size_t row = chunk->begin[0]; row < chunk->end[0] && row < column; row++)
+    for (size_t row = chunk->begin[0]; row < chunk->end[0]; row++) {
+        diagonal[row] = tile[row + row * pitch];
+        for (size_t column = row + 1; column < place->columns; column++)
             tile[row + column * pitch] = 0;
+    }
     return 0;
 }
 
-static const char clear_upper_cuda[] = CUDA_KERNEL("clear_upper", "") //
+static const char tidy_diagonal_cuda[] = CUDA_KERNEL("tidy_diagonal", ", double *diagonal") //
+    "    diagonal[row] = tile[row + row * pitch];\n"
     "    for (size_t column = 0; column < place.columns; column++)\n"
     "        if (row < column)\n"
     "            tile[row + column * pitch] = 0;\n"
     "}\n";
 
-const dagr_kernel_desc clear_upper_kernel = {
-    .name = "clear_upper",
-    .cpu = clear_upper,
+const dagr_kernel_desc tidy_diagonal_kernel = {
+    .name = "tidy_diagonal",
+    .cpu = tidy_diagonal,
     .min_chunk = MIN_ROWS,
-    .cuda_source = clear_upper_cuda,
+    .cuda_source = tidy_diagonal_cuda,
 };
 
-static int copy_diagonal(const dagr_chunk *chunk)
+static int add_squares(const dagr_chunk *chunk)
 {
     const struct tile_place *place = chunk->arg[0];
-    const double *tile = chunk->arg[1];
+    const double *tile = chunk->arg[1], scale = *(const double *)chunk->arg[4];
     const size_t pitch = dagr_chunk_pitch(chunk, 1, 1);
-    double *diagonal = chunk->arg[3];
-    for (size_t row = chunk->begin[0]; row < chunk->end[0]; row++)
-        diagonal[place->first_row + row] = tile[row + row * pitch];
-    return 0;
-}
-
-static const char copy_diagonal_cuda[] = CUDA_KERNEL("copy_diagonal", ", double *diagonal") //
-    "    diagonal[place.first_row + row] = tile[row + row * pitch];\n"
-    "}\n";
-
-const dagr_kernel_desc copy_diagonal_kernel = {
-    .name = "copy_diagonal",
-    .cpu = copy_diagonal,
-    .min_chunk = MIN_ROWS,
-    .cuda_source = copy_diagonal_cuda,
-};
-
-static int add_row_squares(const dagr_chunk *chunk)
-{
-    const struct tile_place *place = chunk->arg[0];
-    const double *tile = chunk->arg[1];
-    const size_t pitch = dagr_chunk_pitch(chunk, 1, 1);
-    double *sums = chunk->arg[3];
-    const double scale = *(const double *)chunk->arg[4];
+    double *total = chunk->arg[3], sum = 0;
     for (size_t column = 0; column < place->columns; column++) {
         for (size_t row = chunk->begin[0]; row < chunk->end[0]; row++) {
             size_t i = place->first_row + row, j = place->first_column + column;
             double x = i < j ? 0 : scale * tile[row + column * pitch];
-            sums[i] += (i == j ? 1 : 2) * x * x;
+            sum += (i == j ? 1 : 2) * x * x;
         }
     }
+    *total += sum;
     return 0;
 }
 
-static const char add_row_squares_cuda[] =
-    CUDA_KERNEL("add_row_squares", ", double *sums, double scale") //
-    "    const size_t i = place.first_row + row;\n"
+static const char add_squares_cuda[] =
+    CUDA_KERNEL("add_squares", ", double *total, double scale") //
     "    double sum = 0;\n"
     "    for (size_t column = 0; column < place.columns; column++) {\n"
-    "        size_t j = place.first_column + column;\n"
+    "        size_t i = place.first_row + row, j = place.first_column + column;\n"
     "        double x = i < j ? 0 : scale * tile[row + column * pitch];\n"
     "        sum += (i == j ? 1 : 2) * x * x;\n"
     "    }\n"
-    "    sums[i] += sum;\n"
+    "    atomicAdd(total, sum);\n"
     "}\n";
 
-const dagr_kernel_desc add_row_squares_kernel = {
-    .name = "add_row_squares",
-    .cpu = add_row_squares,
+const dagr_kernel_desc add_squares_kernel = {
+    .name = "add_squares",
+    .cpu = add_squares,
     .min_chunk = MIN_ROWS,
-    .cuda_source = add_row_squares_cuda,
+    .cuda_source = add_squares_cuda,
 };

@@ -3,8 +3,8 @@
 #include "errors.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 static size_t triangular(size_t n)
@@ -12,29 +12,17 @@ static size_t triangular(size_t n)
     return n * (n + 1) / 2;
 }
 
-struct tiling tiling_of(size_t order, size_t tile)
+/* An odd multiple of 128 bytes: with a power of two, a tile's columns would share few cache sets.
+ */
+static size_t padded_rows(size_t order)
 {
-    return (struct tiling){order, MIN(tile, order), howmany(order, tile)};
+    enum { ROWS = 128 / sizeof(double) };
+    return (howmany(order, ROWS) | 1) * ROWS;
 }
 
-static size_t stored_elements(struct tiling tiling)
+static size_t mapped_bytes(size_t order)
 {
-    size_t whole_tiles = tiling.per_side - 1;
-    size_t last_rows = tiling.order - whole_tiles * tiling.tile;
-    return triangular(whole_tiles) * tiling.tile * tiling.tile + last_rows * tiling.order;
-}
-
-bool tiling_check(struct tiling tiling, size_t copies, const dagr_device_info *device)
-{
-    size_t bytes = copies * stored_elements(tiling) * sizeof(double);
-    if (bytes > device->memory_bytes)
-        return FAIL(
-            "the matrix is too large: order %zu needs %.1f GB of memory, and %s has %.1f GB",
-            tiling.order, (double)bytes / 1e9, device->id, (double)device->memory_bytes / 1e9);
-    if (tiling.per_side > MAX_TILES_PER_SIDE)
-        return FAIL("a tile of %zu makes more than %d tiles along a side: use one of %zu or more",
-                    tiling.tile, MAX_TILES_PER_SIDE, howmany(tiling.order, MAX_TILES_PER_SIDE));
-    return true;
+    return padded_rows(order) * order * sizeof(double);
 }
 
 dagr_buffer *tile_at(const struct tiled_matrix *matrix, size_t i, size_t j)
@@ -44,41 +32,74 @@ dagr_buffer *tile_at(const struct tiled_matrix *matrix, size_t i, size_t j)
 
 int tile_extent(const struct tiled_matrix *matrix, size_t i)
 {
-    return (int)MIN(matrix->tiling.tile, matrix->tiling.order - i * matrix->tiling.tile);
+    return (int)MIN(matrix->tile, matrix->order - i * matrix->tile);
 }
 
-bool tiled_matrix_create(struct tiled_matrix *matrix, const struct engine *engine, const char *name,
-                         struct tiling tiling)
+dagr_box tile_box(const struct tiled_matrix *matrix, size_t i, size_t j)
 {
-    *matrix = (struct tiled_matrix){.engine = engine, .tiling = tiling};
-    matrix->tiles = calloc(triangular(tiling.per_side), sizeof *matrix->tiles);
+    return (dagr_box){.offset = {i * matrix->tile, j * matrix->tile},
+                      .shape = DAGR_SHAPE(tile_extent(matrix, i), tile_extent(matrix, j))};
+}
+
+/* The mapping reserves nothing, so pages that no task or transfer touches cost nothing. */
+static bool wrap_zeros(struct tiled_matrix *matrix, const char *name)
+{
+    void *memory = mmap(NULL, mapped_bytes(matrix->order), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return FAIL("out of memory");
+    matrix->memory = memory;
+    dagr_buffer_desc desc = {
+        .name = name,
+        .host = memory,
+        .element_size = sizeof(double),
+        .shape = DAGR_SHAPE(matrix->order, matrix->order),
+        .pitch = {1, padded_rows(matrix->order)},
+    };
+    return succeeded(dagr_buffer_create(matrix->engine->runtime, &desc, &matrix->whole));
+}
+
+static bool view_tiles(struct tiled_matrix *matrix)
+{
+    matrix->tiles = calloc(triangular(matrix->per_side), sizeof *matrix->tiles);
     if (!matrix->tiles)
         return FAIL("out of memory");
-
-    for (size_t i = 0; i < tiling.per_side; i++) {
-        for (size_t j = 0; j <= i; j++) {
-            char tile_name[64];
-            snprintf(tile_name, sizeof tile_name, "%s(%zu,%zu)", name, i, j);
-            dagr_buffer_desc desc = {
-                .name = tile_name,
-                .element_size = sizeof(double),
-                .shape = DAGR_SHAPE(tile_extent(matrix, i), tile_extent(matrix, j)),
-            };
+    for (size_t j = 0; j < matrix->per_side; j++) {
+        for (size_t i = j; i < matrix->per_side; i++) {
+            dagr_box box = tile_box(matrix, i, j);
             if (!succeeded(
-                    dagr_buffer_create(engine->runtime, &desc, &matrix->tiles[triangular(i) + j])))
+                    dagr_buffer_view(matrix->whole, &box, &matrix->tiles[triangular(i) + j])))
                 return false;
         }
     }
     return true;
 }
 
+bool tiled_matrix_create(struct tiled_matrix *matrix, const struct engine *engine, const char *name,
+                         size_t order, size_t tile)
+{
+    tile = MIN(tile ? tile : engine_default_tile(engine, order), order);
+    *matrix = (struct tiled_matrix){
+        .engine = engine, .order = order, .tile = tile, .per_side = howmany(order, tile)};
+    if (matrix->per_side > MAX_TILES_PER_SIDE)
+        return FAIL("a tile of %zu makes more than %d tiles along a side: use one of %zu or more",
+                    tile, MAX_TILES_PER_SIDE, howmany(order, MAX_TILES_PER_SIDE));
+    return wrap_zeros(matrix, name) && view_tiles(matrix);
+}
+
 void tiled_matrix_destroy(struct tiled_matrix *matrix)
 {
-    /* A failure that made a tile invalid is reported by the wait on the queue. */
-    for (size_t i = 0; matrix->tiles && i < triangular(matrix->tiling.per_side); i++)
+    for (size_t i = 0; matrix->tiles && i < triangular(matrix->per_side); i++)
         dagr_buffer_destroy(matrix->tiles[i]);
     free(matrix->tiles);
-    *matrix = (struct tiled_matrix){0};
+
+    /* Overwriting drops what the devices hold, which destroying would otherwise write back. */
+    dagr_mapping mapping;
+    if (matrix->whole && dagr_map(dagr_overwrite(matrix->whole), &mapping) == DAGR_OK)
+        dagr_unmap(&mapping);
+    dagr_buffer_destroy(matrix->whole);
+    if (matrix->memory)
+        munmap(matrix->memory, mapped_bytes(matrix->order));
 }
 
 bool submit_on_rows(const struct tiled_matrix *matrix, size_t i, size_t j, enum kernel kernel,
@@ -86,11 +107,7 @@ bool submit_on_rows(const struct tiled_matrix *matrix, size_t i, size_t j, enum 
 {
     enum { SHARED = 3, MOST = 5 };
     assert(SHARED + more_count <= MOST);
-    struct tile_place place = {
-        .first_row = i * matrix->tiling.tile,
-        .first_column = j * matrix->tiling.tile,
-        .columns = tile_extent(matrix, j),
-    };
+    struct tile_place place = {i * matrix->tile, j * matrix->tile, tile_extent(matrix, j)};
     dagr_buffer *tile = tile_at(matrix, i, j);
     dagr_arg args[MOST] = {DAGR_VALUE(place), access(tile), dagr_pitch(tile, 1)};
     for (size_t n = 0; n < more_count; n++)
@@ -105,48 +122,23 @@ bool submit_on_rows(const struct tiled_matrix *matrix, size_t i, size_t j, enum 
     return succeeded(dagr_submit(matrix->engine->queue, &task, NULL));
 }
 
-/* Stores the entries that lie in one column of tiles, mapping only the tiles that they fall in. */
-static bool load_column(struct tiled_matrix *matrix, size_t j, const struct entry *begin,
-                        const struct entry *end)
-{
-    const size_t tile = matrix->tiling.tile;
-    dagr_mapping *mappings = calloc(matrix->tiling.per_side, sizeof *mappings);
-    if (!mappings)
-        return FAIL("out of memory");
-
-    bool ok = true;
-    for (const struct entry *entry = begin; ok && entry < end; entry++) {
-        size_t i = entry->row / tile;
-        ok = mappings[i].data ||
-             succeeded(dagr_map(dagr_update(tile_at(matrix, i, j)), &mappings[i]));
-        if (ok) {
-            double *data = mappings[i].data;
-            data[entry->row % tile + entry->column % tile * mappings[i].pitch[1]] = entry->value;
-        }
-    }
-    for (size_t i = j; i < matrix->tiling.per_side; i++)
-        if (mappings[i].data)
-            ok = succeeded(dagr_unmap(&mappings[i])) && ok;
-    free(mappings);
-    return ok;
-}
-
 bool tiled_matrix_load(struct tiled_matrix *matrix, const struct entries *entries)
 {
-    for (size_t begin = 0, end = 0; begin < entries->count; begin = end) {
-        size_t j = entries->items[begin].column / matrix->tiling.tile;
-        while (end < entries->count && entries->items[end].column / matrix->tiling.tile == j)
-            end++;
-        if (!load_column(matrix, j, &entries->items[begin], &entries->items[end]))
-            return false;
+    dagr_mapping mapping;
+    if (!succeeded(dagr_map(dagr_update(matrix->whole), &mapping)))
+        return false;
+    double *a = mapping.data;
+    for (size_t n = 0; n < entries->count; n++) {
+        const struct entry *entry = &entries->items[n];
+        a[entry->row + entry->column * mapping.pitch[1]] = entry->value;
     }
-    return true;
+    return succeeded(dagr_unmap(&mapping));
 }
 
 bool tiled_matrix_set_lehmer(struct tiled_matrix *matrix)
 {
-    for (size_t i = 0; i < matrix->tiling.per_side; i++)
-        for (size_t j = 0; j <= i; j++)
+    for (size_t j = 0; j < matrix->per_side; j++)
+        for (size_t i = j; i < matrix->per_side; i++)
             if (!submit_on_rows(matrix, i, j, LEHMER, dagr_overwrite, NULL, 0))
                 return false;
     return true;
@@ -154,18 +146,24 @@ bool tiled_matrix_set_lehmer(struct tiled_matrix *matrix)
 
 bool tiled_matrix_copy(const struct tiled_matrix *from, struct tiled_matrix *to)
 {
-    for (size_t i = 0; i < triangular(from->tiling.per_side); i++) {
-        dagr_copy_desc copy = {.from = from->tiles[i], .to = to->tiles[i]};
-        if (!succeeded(dagr_copy(to->engine->queue, &copy, NULL)))
-            return false;
+    for (size_t j = 0; j < from->per_side; j++) {
+        for (size_t i = j; i < from->per_side; i++) {
+            dagr_copy_desc copy = {.from = tile_at(from, i, j), .to = tile_at(to, i, j)};
+            if (!succeeded(dagr_copy(to->engine->queue, &copy, NULL)))
+                return false;
+        }
     }
     return true;
 }
 
-bool tiled_matrix_prefetch(const struct tiled_matrix *matrix)
+bool tiled_matrix_update_host(const struct tiled_matrix *matrix)
 {
-    for (size_t i = 0; i < triangular(matrix->tiling.per_side); i++)
-        if (!succeeded(dagr_prefetch(matrix->engine->queue, dagr_read(matrix->tiles[i]), NULL)))
-            return false;
+    for (size_t j = 0; j < matrix->per_side; j++) {
+        for (size_t i = j; i < matrix->per_side; i++) {
+            dagr_arg tile = dagr_read(tile_at(matrix, i, j));
+            if (!succeeded(dagr_update_host(matrix->engine->queue, tile, NULL)))
+                return false;
+        }
+    }
     return true;
 }

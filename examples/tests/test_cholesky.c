@@ -144,6 +144,40 @@ static void refuses_a_matrix_too_large_for_memory(void **state)
                    "too large: order 1000000 needs");
 }
 
+/* The lower triangle is 136 tiles of 32 KiB. */
+static void factors_within_a_budget(void **state)
+{
+    const char *device = device_of(state);
+    const char *budgets[] = {"2M", "512k", "131072"};
+    for (size_t i = 0; i < sizeof budgets / sizeof *budgets; i++) {
+        const struct outcome *outcome =
+            run("cholesky", "--device %s --size 1000 --tile 64 --budget %s", device, budgets[i]);
+        assert_factored(outcome, lehmer_log_determinant(1000));
+        assert_true(printed(outcome, "gemm_tasks") == 16.0 * 15 * 14 / 6);
+        assert_true((printed(outcome, "evictions") > 0) == (strcmp(device, "cuda") == 0));
+    }
+}
+
+static void refuses_a_budget_too_small_for_one_task(void **state)
+{
+    const struct outcome *outcome =
+        run("cholesky", "--device %s --size 1000 --tile 64 --budget 40K", device_of(state));
+    assert_refused(outcome, 1, "budget");
+}
+
+static void factors_on_all_devices(void **state)
+{
+    (void)state;
+    assert_contains(assert_factors_lehmer("all", 700, 96)->out, "queue: all");
+}
+
+static void factors_on_a_list_of_devices(void **state)
+{
+    char devices[32];
+    snprintf(devices, sizeof devices, "%s+cpu", device_of(state));
+    assert_factors_lehmer(devices, 700, 96);
+}
+
 static void defaults_to_the_best_device(void **state)
 {
     (void)state;
@@ -179,6 +213,10 @@ static void refuses_bad_options(void **state)
         assert_refused(run("cholesky", "--size=%s", bad_orders[i]), 2, "--size takes a whole");
         assert_refused(run("cholesky", "--tile=%s", bad_orders[i]), 2, "--tile takes a whole");
     }
+    const char *bad_budgets[] = {"0", "-1", "", "G", "1.5G", "4T", "4GB", "99999999999999G"};
+    for (size_t i = 0; i < sizeof bad_budgets / sizeof *bad_budgets; i++)
+        assert_refused(run("cholesky", "--budget=%s", bad_budgets[i]), 2,
+                       "--budget takes a number");
     assert_refused(run("cholesky", "a.mtx b.mtx"), 2, "one file at a time");
     assert_refused(run("cholesky", "--size 3 a.mtx"), 2, "has its own order");
     assert_refused(run("cholesky", "--device cpu --size 2049 --tile 2"), 1, "use one of 3 or more");
@@ -194,7 +232,7 @@ static void prints_help(void **state)
     (void)state;
     const struct outcome *outcome = run("cholesky", "--help");
     assert_succeeded(outcome);
-    assert_contains(outcome->out, "[--device D] [--size N] [--tile T] [FILE.mtx]");
+    assert_contains(outcome->out, "[--device D] [--size N] [--tile T] [--budget B] [FILE.mtx]");
 }
 
 int main(void)
@@ -210,6 +248,11 @@ int main(void)
         ON_EACH_DEVICE(names_the_first_bad_pivot),
         ON_EACH_DEVICE(refuses_a_factor_that_overflows),
         ON_EACH_DEVICE(refuses_a_matrix_too_large_for_memory),
+        ON_EACH_DEVICE(factors_within_a_budget),
+        ON("cuda", refuses_a_budget_too_small_for_one_task),
+        ON("cuda", factors_on_a_list_of_devices),
+        ON("opencl", factors_on_a_list_of_devices),
+        cmocka_unit_test(factors_on_all_devices),
         cmocka_unit_test(defaults_to_the_best_device),
         cmocka_unit_test(takes_the_device_from_the_environment),
         cmocka_unit_test(refuses_a_device_without_kernels),

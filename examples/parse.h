@@ -1,6 +1,6 @@
-/* Whole numbers, as the command line and Matrix Market files spell them. */
-#ifndef CHOLESKY_PARSE_H
-#define CHOLESKY_PARSE_H
+/* Whole numbers, as command lines and Matrix Market files spell them. */
+#ifndef EXAMPLES_PARSE_H
+#define EXAMPLES_PARSE_H
 
 #include <stdbool.h>
 #include <stdlib.h>
