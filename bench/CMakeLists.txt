@@ -40,6 +40,8 @@ add_bench(dagr drivers/patterns.c drivers/player.c LINK dagr)
 add_bench(dagr-footprint drivers/footprint.c drivers/player.c LINK dagr)
 add_bench(dagr-profiling drivers/profiling.c LINK dagr)
 add_bench(dagr-calls drivers/calls.c LINK dagr)
+add_bench(dagr-tiles drivers/tiles.c LINK dagr)
+add_bench(dagr-boxes drivers/boxes.c LINK dagr)
 
 add_subdirectory(peers)
 add_subdirectory(gpu)

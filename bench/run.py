@@ -5,8 +5,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from runner import metg, patterns, sections
-from runner.machine import Machine, ProgramError, allowed_cpus
+from runner import cholesky, metg, patterns, regions, sections
+from runner.machine import Machine, NoDevice, ProgramError, allowed_cpus
 from runner.runtimes import PEERS, Contest
 
 DEFAULT_SECTIONS = {
@@ -15,9 +15,21 @@ DEFAULT_SECTIONS = {
     "profiling": sections.profiling,
     "footprint": sections.footprint,
     "calls": sections.calls,
+    "regions": regions.regions,
     "gpu": sections.gpu,
+    "transfers": sections.transfers,
 }
-SECTIONS = DEFAULT_SECTIONS | {"metg": metg.metg, "cuda-floor": sections.cuda_floor}
+SECTIONS = DEFAULT_SECTIONS | {
+    "metg": metg.metg,
+    "cuda-floor": sections.cuda_floor,
+    "cholesky": cholesky.beside_cusolver,
+    "cholesky-budget": cholesky.under_budget,
+    "cholesky-all": cholesky.on_all_devices,
+}
+
+
+def whole_numbers(text: str) -> list[int]:
+    return [int(word) for word in text.split(",")]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -49,6 +61,14 @@ def parse_arguments() -> argparse.Namespace:
         metavar="A,B",
         help=f"only these, or none if empty: {', '.join(peer_names)}, cudastf",
     )
+    for option in ("orders", "tiles"):
+        parser.add_argument(
+            f"--{option}",
+            type=whole_numbers,
+            metavar="N,N",
+            default=[],
+            help=f"the {option} for the cholesky sections",
+        )
     arguments = parser.parse_args()
 
     for section in set(arguments.sections) - set(SECTIONS):
@@ -67,7 +87,9 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     machine = Machine(arguments.build.resolve() / "bench", allowed_cpus()[: arguments.threads])
-    contest = Contest(machine, arguments.repeats, arguments.peers)
+    contest = Contest(
+        machine, arguments.repeats, arguments.peers, arguments.orders, arguments.tiles
+    )
     print(machine.describe(), flush=True)
 
     failed = False
@@ -75,6 +97,8 @@ def main() -> int:
         print(f"\n== {name} ==", flush=True)
         try:
             SECTIONS[name](contest)
+        except NoDevice as reason:
+            print(f"Skipped: {reason}")
         except ProgramError as error:
             print(f"{name} failed: {error}", file=sys.stderr)
             failed = True

@@ -81,6 +81,14 @@ static void cycle_wrapped_buffer(const struct fixture *fixture)
     cycle_buffer(fixture, memory);
 }
 
+static void cycle_view(const struct fixture *fixture)
+{
+    dagr_buffer *view;
+    check(dagr_buffer_view(fixture->small[1], &(dagr_box){.offset = {4}, .shape = DAGR_SHAPE(8)},
+                           &view));
+    check(dagr_buffer_destroy(view));
+}
+
 static void map_and_unmap(const struct fixture *fixture)
 {
     dagr_mapping mapping;
@@ -101,6 +109,29 @@ static void submit_host_task(const struct fixture *fixture)
 static void submit_range(const struct fixture *fixture)
 {
     submit(fixture, fixture->kernel, DAGR_SHAPE(RANGE_ITEMS));
+}
+
+static void submit_access(const struct fixture *fixture, dagr_arg access)
+{
+    check(dagr_submit(fixture->queue, &(dagr_task){.kernel = fixture->kernel, DAGR_ARGS(access)},
+                      NULL));
+}
+
+static void submit_commuting(const struct fixture *fixture)
+{
+    submit_access(fixture, dagr_commute(fixture->small[0]));
+}
+
+static void submit_reducing(const struct fixture *fixture)
+{
+    submit_access(fixture,
+                  dagr_reduce(fixture->small[0], dagr_builtin_reducer(DAGR_SUM, DAGR_UINT32)));
+}
+
+static void submit_reducing_and_map(const struct fixture *fixture)
+{
+    submit_reducing(fixture);
+    map_and_unmap(fixture);
 }
 
 static void submit_kernel_and_map(const struct fixture *fixture)
@@ -145,7 +176,12 @@ static const struct call cpu_calls[] = {
     {.name = "create and destroy a kernel", .make = cycle_kernel},
     {.name = "create and destroy a buffer", .make = cycle_owned_buffer},
     {.name = "create and destroy a wrapped buffer", .make = cycle_wrapped_buffer},
+    {.name = "create and destroy a view", .make = cycle_view},
     {.name = "map and unmap", .make = map_and_unmap},
+    {.name = "updating task", .make = submit_kernel},
+    {.name = "commuting task", .make = submit_commuting},
+    {.name = "reducing task", .make = submit_reducing},
+    {.name = "reducing task, map and unmap", .make = submit_reducing_and_map},
     {.name = "host task", .make = submit_host_task},
     {.name = "host task and wait", .make = submit_host_task, .wait_each = true},
     {.name = "range of 65,536 idle items and wait", .make = submit_range, .wait_each = true},

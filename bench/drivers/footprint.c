@@ -1,23 +1,13 @@
 /* What Dagr holds and burns: the growth of peak resident memory, from before the runtime exists to
  * the end of ten million tasks submitted with no wait, and then the CPU time that it uses idle. */
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "check.h"
+#include "peak.h"
 #include "player.h"
 #include "timing.h"
 
 /* A short stream is played many times, so that the stream itself takes little memory. */
 enum { STREAM_TASKS = 20000, PLAYS = 500 };
 enum { IDLE_NS = 500000000 };
-
-static double peak_resident_mb(void)
-{
-    struct rusage resources;
-    getrusage(RUSAGE_SELF, &resources);
-    return (double)resources.ru_maxrss * 1024 / 1e6;
-}
 
 static double idle_percent_of_a_core(void)
 {
@@ -53,18 +43,6 @@ static void measure(const char *pattern, struct workload *workload, int threads)
         fail(pattern, "the result differs from that of serial code");
     print_sample(pattern, "MB", growth);
     print_sample(pattern, "idle %", idle);
-}
-
-/* The peak outlives exec, so the launcher's would hide ours. A fork starts it afresh. */
-static void continue_in_child(void)
-{
-    const pid_t child = fork();
-    if (child == 0)
-        return;
-    int status;
-    if (child < 0 || waitpid(child, &status, 0) != child || !WIFEXITED(status))
-        fail("footprint", "the child process did not finish");
-    exit(WEXITSTATUS(status));
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,16 @@
-# Built wherever nvcc is installed: running them needs a GPU, but building them does not.
+include_directories(../drivers)
+
+# These link to the example, whose CUDA libraries are there if it found the toolkit.
+if(TARGET tiled_cholesky)
+    add_bench(cholesky_all cholesky_all.c LINK tiled_cholesky)
+    get_target_property(cholesky_libraries tiled_cholesky INTERFACE_LINK_LIBRARIES)
+    if(CUDA::cusolver IN_LIST cholesky_libraries)
+        add_bench(cholesky_budget cholesky_budget.c LINK tiled_cholesky)
+        add_bench(cholesky_vs_cusolver cholesky.c LINK tiled_cholesky)
+    endif()
+endif()
+
+# The rest are built wherever nvcc is installed: running them needs a GPU, but building does not.
 find_package(CUDAToolkit 12 QUIET)
 if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart_static OR NOT CMAKE_CXX_COMPILER)
     return()

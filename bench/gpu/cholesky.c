@@ -1,33 +1,24 @@
-/* The example's tiled Cholesky against one call of cuSOLVER's potrf on the whole matrix.
- *
- *     cholesky_vs_cusolver ORDER [TILE...]
- *
- * Both factor the Lehmer matrix on the first CUDA device with the data resident, in turn, for a few
- * rounds after one that is not counted. cuSOLVER runs outside Dagr, timed by CUDA events; Dagr is
- * timed by the host's clock, with profiling on. A ratio above 1 means that Dagr is the faster. */
-#include "cholesky/errors.h"
-#include "cholesky/factor.h"
-#include "cholesky/parse.h"
+/* The example's tiled Cholesky against one call of cuSOLVER's potrf on the whole matrix, both with
+ * the data resident on the first CUDA device. cuSOLVER runs outside Dagr, timed by CUDA events;
+ * Dagr is timed by the host's clock, with profiling on. */
+#include "cholesky.h"
 
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
-#include <math.h>
-#include <stdio.h>
-
-enum { ROUNDS = 3, MAX_TILES = 16 };
-
-static const double log_determinant_tolerance = 1e-10;
 
 /* The runtime's and cuSOLVER's calls all return 0 for success. */
-#define CUDA_OK(call) cuda_ok((int)(call), #call)
+#define CHECK_CUDA(call) check_cuda((int)(call), #call)
 
-static bool cuda_ok(int status, const char *call)
+static void check_cuda(int status, const char *call)
 {
-    return status == 0 || FAIL("status %d from %s", status, call);
+    char problem[32];
+    snprintf(problem, sizeof problem, "status %d", status);
+    if (status != 0)
+        fail(call, problem);
 }
 
 struct baseline {
-    size_t order;
+    int64_t order;
     double *a;
     int *info;
     cudaStream_t stream;
@@ -36,195 +27,113 @@ struct baseline {
     cusolverDnParams_t params;
     void *device_workspace, *host_workspace;
     size_t device_bytes, host_bytes;
-    dagr_kernel *gather;
 };
 
-/* Copies a tile to its place in the baseline's matrix. Its arguments are a row kernel's. */
-static int gather(const dagr_chunk *chunk)
+static struct baseline baseline_create(size_t order)
 {
-    const struct baseline *baseline = chunk->user_data;
-    const struct tile_place *place = chunk->arg[0];
-    double *corner = baseline->a + place->first_row + place->first_column * baseline->order;
-    cudaError_t error = cudaMemcpy2DAsync(corner, baseline->order * sizeof(double), chunk->arg[1],
-                                          dagr_chunk_pitch(chunk, 1, 1) * sizeof(double),
-                                          chunk->end[0] * sizeof(double), place->columns,
-                                          cudaMemcpyDeviceToDevice, chunk->stream);
-    return error == cudaSuccess ? 0 : dagr_fail(chunk, "%s", cudaGetErrorString(error));
-}
-
-static bool baseline_create(struct baseline *b, const struct engine *engine, size_t order)
-{
-    *b = (struct baseline){.order = order};
+    struct baseline b = {.order = (int64_t)order};
     const size_t bytes = order * order * sizeof(double);
-    dagr_kernel_desc desc = {.name = "gather", .cuda_native = gather, .user_data = b};
-    if (!succeeded(dagr_kernel_create(engine->runtime, &desc, &b->gather)) ||
-        !CUDA_OK(cudaMalloc((void **)&b->a, bytes)) || !CUDA_OK(cudaMemset(b->a, 0, bytes)) ||
-        !CUDA_OK(cudaMalloc((void **)&b->info, sizeof *b->info)) ||
-        !CUDA_OK(cudaStreamCreateWithFlags(&b->stream, cudaStreamNonBlocking)) ||
-        !CUDA_OK(cudaEventCreate(&b->start)) || !CUDA_OK(cudaEventCreate(&b->end)) ||
-        !CUDA_OK(cusolverDnCreate(&b->solver)) ||
-        !CUDA_OK(cusolverDnSetStream(b->solver, b->stream)) ||
-        !CUDA_OK(cusolverDnCreateParams(&b->params)) ||
-        !CUDA_OK(cusolverDnXpotrf_bufferSize(b->solver, b->params, CUBLAS_FILL_MODE_LOWER,
-                                             (int64_t)order, CUDA_R_64F, b->a, (int64_t)order,
-                                             CUDA_R_64F, &b->device_bytes, &b->host_bytes)))
-        return false;
-    return CUDA_OK(cudaMalloc(&b->device_workspace, b->device_bytes)) &&
-           CUDA_OK(cudaMallocHost(&b->host_workspace, b->host_bytes + 1)) &&
-           CUDA_OK(cudaDeviceSynchronize());
+    CHECK_CUDA(cudaMalloc((void **)&b.a, bytes));
+    CHECK_CUDA(cudaMemset(b.a, 0, bytes));
+    CHECK_CUDA(cudaMalloc((void **)&b.info, sizeof *b.info));
+    CHECK_CUDA(cudaStreamCreateWithFlags(&b.stream, cudaStreamNonBlocking));
+    CHECK_CUDA(cudaEventCreate(&b.start));
+    CHECK_CUDA(cudaEventCreate(&b.end));
+    CHECK_CUDA(cusolverDnCreate(&b.solver));
+    CHECK_CUDA(cusolverDnSetStream(b.solver, b.stream));
+    CHECK_CUDA(cusolverDnCreateParams(&b.params));
+    CHECK_CUDA(cusolverDnXpotrf_bufferSize(b.solver, b.params, CUBLAS_FILL_MODE_LOWER, b.order,
+                                           CUDA_R_64F, b.a, b.order, CUDA_R_64F, &b.device_bytes,
+                                           &b.host_bytes));
+    CHECK_CUDA(cudaMalloc(&b.device_workspace, b.device_bytes));
+    CHECK_CUDA(cudaMallocHost(&b.host_workspace, b.host_bytes + 1));
+    CHECK_CUDA(cudaDeviceSynchronize());
+    return b;
 }
 
-static void baseline_destroy(struct baseline *b)
+static void baseline_destroy(const struct baseline *b)
 {
-    if (b->params)
-        cusolverDnDestroyParams(b->params);
-    if (b->solver)
-        cusolverDnDestroy(b->solver);
-    if (b->end)
-        cudaEventDestroy(b->end);
-    if (b->start)
-        cudaEventDestroy(b->start);
-    if (b->stream)
-        cudaStreamDestroy(b->stream);
-    cudaFreeHost(b->host_workspace);
-    cudaFree(b->device_workspace);
-    cudaFree(b->info);
-    cudaFree(b->a);
+    CHECK_CUDA(cusolverDnDestroyParams(b->params));
+    CHECK_CUDA(cusolverDnDestroy(b->solver));
+    CHECK_CUDA(cudaEventDestroy(b->end));
+    CHECK_CUDA(cudaEventDestroy(b->start));
+    CHECK_CUDA(cudaStreamDestroy(b->stream));
+    CHECK_CUDA(cudaFreeHost(b->host_workspace));
+    CHECK_CUDA(cudaFree(b->device_workspace));
+    CHECK_CUDA(cudaFree(b->info));
+    CHECK_CUDA(cudaFree(b->a));
 }
 
-static bool baseline_load(struct baseline *b, const struct tiled_matrix *matrix)
+static void baseline_load(const struct baseline *b, const struct tiled_matrix *matrix)
 {
-    dagr_queue *queue = matrix->engine->queue;
-    const size_t tile = matrix->tiling.tile;
-    for (size_t i = 0; i < matrix->tiling.per_side; i++) {
-        for (size_t j = 0; j <= i; j++) {
-            struct tile_place place = {i * tile, j * tile, tile_extent(matrix, j)};
-            dagr_task task = {
-                .kernel = b->gather,
-                .range = DAGR_SHAPE(tile_extent(matrix, i)),
-                DAGR_ARGS(DAGR_VALUE(place), dagr_read(tile_at(matrix, i, j))),
-            };
-            if (!succeeded(dagr_submit(queue, &task, NULL)))
-                return false;
+    const dagr_buffer_desc desc = {.device_memory = b->a,
+                                   .device = matrix->engine->device.id,
+                                   .element_size = sizeof *b->a,
+                                   .shape = DAGR_SHAPE(matrix->order, matrix->order)};
+    dagr_buffer *whole;
+    check(dagr_buffer_create(matrix->engine->runtime, &desc, &whole));
+    for (size_t j = 0; j < matrix->per_side; j++) {
+        for (size_t i = j; i < matrix->per_side; i++) {
+            const dagr_box box = tile_box(matrix, i, j);
+            const dagr_copy_desc copy = {
+                .from = tile_at(matrix, i, j), .to = whole, .to_box = &box};
+            check(dagr_copy(matrix->engine->queue, &copy, NULL));
         }
     }
-    return succeeded(dagr_queue_wait(queue));
+    check(dagr_buffer_destroy(whole));
 }
 
-static bool baseline_log_determinant(const struct baseline *b, double *sum)
+static double baseline_log_determinant(const struct baseline *b)
 {
-    double *diagonal = calloc(b->order, sizeof *diagonal);
-    if (!diagonal)
-        return FAIL("out of memory");
-    bool ok = CUDA_OK(cudaMemcpy2D(diagonal, sizeof(double), b->a, (b->order + 1) * sizeof(double),
-                                   sizeof(double), b->order, cudaMemcpyDeviceToHost));
-    *sum = 0;
-    for (size_t i = 0; ok && i < b->order; i++)
-        *sum += 2 * log(diagonal[i]);
+    double *diagonal = allocated(calloc(b->order, sizeof *diagonal)), sum = 0;
+    CHECK_CUDA(cudaMemcpy2D(diagonal, sizeof(double), b->a, (b->order + 1) * sizeof(double),
+                            sizeof(double), b->order, cudaMemcpyDeviceToHost));
+    for (int64_t i = 0; i < b->order; i++)
+        sum += 2 * log(diagonal[i]);
     free(diagonal);
-    return ok;
+    return sum;
 }
 
-static bool baseline_factor(struct baseline *b, struct factor_result *result)
+/* Returns the seconds that it took. */
+static double baseline_factor(const struct baseline *b)
 {
-    const int64_t order = (int64_t)b->order;
     float milliseconds;
     int info;
-    if (!CUDA_OK(cudaEventRecord(b->start, b->stream)) ||
-        !CUDA_OK(cusolverDnXpotrf(b->solver, b->params, CUBLAS_FILL_MODE_LOWER, order, CUDA_R_64F,
-                                  b->a, order, CUDA_R_64F, b->device_workspace, b->device_bytes,
-                                  b->host_workspace, b->host_bytes, b->info)) ||
-        !CUDA_OK(cudaEventRecord(b->end, b->stream)) || !CUDA_OK(cudaEventSynchronize(b->end)) ||
-        !CUDA_OK(cudaEventElapsedTime(&milliseconds, b->start, b->end)) ||
-        !CUDA_OK(cudaMemcpy(&info, b->info, sizeof info, cudaMemcpyDeviceToHost)))
-        return false;
-    if (info != 0)
-        return FAIL("cuSOLVER's potrf gave info %d", info);
-    result->seconds = milliseconds / 1e3;
-    return baseline_log_determinant(b, &result->log_determinant);
-}
-
-static bool run_round(struct baseline *baseline, struct tiled_matrix *matrix,
-                      struct factor_result *whole, struct factor_result *tiled)
-{
-    if (!tiled_matrix_set_lehmer(matrix) || !baseline_load(baseline, matrix) ||
-        !baseline_factor(baseline, whole) || !factor(matrix, tiled))
-        return false;
-    double difference = fabs(tiled->log_determinant - whole->log_determinant);
-    return difference <= log_determinant_tolerance * fabs(whole->log_determinant) ||
-           FAIL("the log-determinants differ: cuSOLVER has %.17g and Dagr %.17g",
-                whole->log_determinant, tiled->log_determinant);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(double values[ROUNDS])
-{
-    qsort(values, ROUNDS, sizeof *values, ascending);
-    return values[ROUNDS / 2];
-}
-
-static bool compare(struct baseline *baseline, struct tiled_matrix *matrix)
-{
-    const double teraflops = factor_flops(baseline->order) / 1e12;
-    double whole_rate[ROUNDS], tiled_rate[ROUNDS], ratio[ROUNDS];
-    struct factor_result whole, tiled;
-    if (!run_round(baseline, matrix, &whole, &tiled))
-        return false;
-    for (size_t round = 0; round < ROUNDS; round++) {
-        if (!run_round(baseline, matrix, &whole, &tiled))
-            return false;
-        whole_rate[round] = teraflops / whole.seconds;
-        tiled_rate[round] = teraflops / tiled.seconds;
-        ratio[round] = whole.seconds / tiled.seconds;
-    }
-    printf("%6zu %6zu %16.2f %12.2f %6.3f %20.12g\n", baseline->order, matrix->tiling.tile,
-           median(whole_rate), median(tiled_rate), median(ratio), tiled.log_determinant);
-    fflush(stdout);
-    return true;
-}
-
-static bool compare_tiles(const struct engine *engine, size_t order, const size_t *tiles,
-                          size_t count)
-{
-    struct baseline baseline;
-    bool ok = baseline_create(&baseline, engine, order);
-    printf("device: %s (%s)\n", engine->device.id, engine->device.name);
-    printf("%6s %6s %16s %12s %6s %20s\n", "order", "tile", "cuSOLVER_TFLOP/s", "Dagr_TFLOP/s",
-           "ratio", "logdet");
-    for (size_t i = 0; ok && i < count; i++) {
-        struct tiling tiling = tiling_of(order, tiles[i]);
-        struct tiled_matrix matrix = {0};
-        ok = tiling_check(tiling, 1, &engine->device) &&
-             tiled_matrix_create(&matrix, engine, "A", tiling) && compare(&baseline, &matrix);
-        tiled_matrix_destroy(&matrix);
-    }
-    baseline_destroy(&baseline);
-    return ok;
-}
-
-static bool parse_order(const char *text, size_t *order)
-{
-    return parse_count(text, order) && *order >= 1 && *order <= MAX_ORDER;
+    CHECK_CUDA(cudaEventRecord(b->start, b->stream));
+    CHECK_CUDA(cusolverDnXpotrf(b->solver, b->params, CUBLAS_FILL_MODE_LOWER, b->order, CUDA_R_64F,
+                                b->a, b->order, CUDA_R_64F, b->device_workspace, b->device_bytes,
+                                b->host_workspace, b->host_bytes, b->info));
+    CHECK_CUDA(cudaEventRecord(b->end, b->stream));
+    CHECK_CUDA(cudaEventSynchronize(b->end));
+    CHECK_CUDA(cudaEventElapsedTime(&milliseconds, b->start, b->end));
+    CHECK_CUDA(cudaMemcpy(&info, b->info, sizeof info, cudaMemcpyDeviceToHost));
+    check_cuda(info, "cuSOLVER's potrf");
+    check_log_determinant(b->order, baseline_log_determinant(b));
+    return milliseconds / 1e3;
 }
 
 int main(int argc, char **argv)
 {
-    size_t order, tiles[MAX_TILES], count = 0;
-    bool ok = argc >= 2 && argc - 2 <= MAX_TILES && parse_order(argv[1], &order);
-    for (int i = 2; ok && i < argc; i++)
-        ok = parse_order(argv[i], &tiles[count++]);
-    if (!ok)
-        errx(2, "usage: cholesky_vs_cusolver ORDER [TILE...], with up to %d tiles", MAX_TILES);
-
+    const struct problem problem = parse_problem(argc, argv);
     struct engine engine;
-    ok = engine_start(&engine, "cuda:0");
-    if (ok && count == 0)
-        tiles[count++] = engine_default_tile(&engine, order);
-    ok = ok && compare_tiles(&engine, order, tiles, count);
-    return engine_stop(&engine) && ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    struct tiled_matrix a;
+    start_on_gpu(&engine);
+    const struct baseline baseline = baseline_create(problem.order);
+    require(tiled_matrix_create(&a, &engine, "A", problem.order, problem.tile));
+    char row[64];
+    snprintf(row, sizeof row, "order %zu, tile %zu", a.order, a.tile);
+
+    for (int round = 0; round <= CHOLESKY_ROUNDS; round++) {
+        require(tiled_matrix_set_lehmer(&a));
+        baseline_load(&baseline, &a);
+        const double whole = baseline_factor(&baseline);
+        const double tiled = factor_and_check(&a, WHERE_COMPUTED);
+        if (round > 0) {
+            print_rate(row, "CUDA", a.order, whole);
+            print_rate(row, "Dagr", a.order, tiled);
+        }
+    }
+    tiled_matrix_destroy(&a);
+    baseline_destroy(&baseline);
+    require(engine_stop(&engine));
 }

@@ -96,13 +96,19 @@ static inline void pattern_stencil(struct task *task, uint32_t width)
         task_add(task, src + n, MODE_R);
 }
 
+static inline size_t random_below(uint64_t *seed, uint32_t limit)
+{
+    *seed = mix(*seed + 1);
+    return (size_t)((*seed >> 32) * limit >> 32);
+}
+
 /* Updates one of 256 cells from two others. */
 static inline void pattern_random(struct task *task, uint64_t *seed)
 {
     uint32_t c[3];
     do {
         for (int k = 0; k < 3; k++)
-            c[k] = (uint32_t)((*seed = mix(*seed + 1)) >> 56);
+            c[k] = (uint32_t)random_below(seed, 256);
     } while (c[0] == c[1] || c[0] == c[2] || c[1] == c[2]);
     task_add(task, c[0], MODE_RW);
     task_add(task, c[1], MODE_R);

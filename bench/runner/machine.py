@@ -22,6 +22,10 @@ class Unavailable(ProgramError):
     """A program is not built, or this machine lacks its device or its libraries."""
 
 
+class NoDevice(Unavailable):
+    """A GPU program cannot run here, which skips its section and is no failure."""
+
+
 @dataclass
 class Results:
     """What programs printed: samples by row and column, in order, and notes."""

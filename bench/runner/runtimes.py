@@ -71,6 +71,8 @@ class Contest:
     machine: Machine
     turns: int
     chosen_peers: list[str] | None  # None for all
+    orders: list[int]  # of the Cholesky; empty for the defaults
+    tiles: list[int]  # likewise
 
     def admits(self, name: str) -> bool:
         return self.chosen_peers is None or name in self.chosen_peers

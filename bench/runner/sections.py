@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from runner.machine import Machine, Results, Unavailable, allowed_cpus
+from runner.machine import NoDevice, Results, Unavailable, allowed_cpus
 from runner.patterns import LATENCY, PATTERNS
 from runner.runtimes import DAGR, DAGRS, DPCPP, OPENMPS, Contest
 from runner.table import Cell, median, median_difference, median_ratio, print_table, span
@@ -67,9 +67,12 @@ def calls(contest: Contest) -> None:
     print_table("What other calls cost, with the work that they start", ["ns"], rows)
 
 
-def whole_machine(contest: Contest) -> Machine:
+def run_gpu_program(contest: Contest, program: str, *arguments: int) -> Results:
     """GPU programs alternate their contenders within one process, so they need no pinning."""
-    return replace(contest.machine, cpus=allowed_cpus())
+    try:
+        return replace(contest.machine, cpus=allowed_cpus()).run(program, *arguments)
+    except Unavailable as reason:
+        raise NoDevice(reason) from None
 
 
 def print_beside_cuda(title: str, results: Results) -> None:
@@ -86,27 +89,21 @@ def print_microseconds(title: str, results: Results) -> None:
 
 
 def gpu(contest: Contest) -> None:
-    machine = whole_machine(contest)
-    try:
-        tasks = machine.run("dagr-cuda-tasks")
-    except Unavailable as reason:
-        print(f"Skipped: {reason}")
-        return
+    tasks = run_gpu_program(contest, "dagr-cuda-tasks")
     print_notes(tasks)
     print_beside_cuda("Microseconds a kernel, beside hand-written stream code", tasks)
-    print_beside_cuda("GB/s, beside cudaMemcpy", machine.run("dagr-cuda-transfers"))
     if contest.admits("cudastf"):
         try:
-            print_microseconds("CUDASTF, for a kernel", machine.run("cudastf"))
+            print_microseconds("CUDASTF, for a kernel", run_gpu_program(contest, "cudastf"))
         except Unavailable as reason:
             print(f"\nWithout cudastf: {reason}")
 
 
+def transfers(contest: Contest) -> None:
+    print_beside_cuda("GB/s, beside cudaMemcpy", run_gpu_program(contest, "dagr-cuda-transfers"))
+
+
 def cuda_floor(contest: Contest) -> None:
-    try:
-        results = whole_machine(contest).run("cuda-floor")
-    except Unavailable as reason:
-        print(f"Skipped: {reason}")
-        return
+    results = run_gpu_program(contest, "cuda-floor")
     print_notes(results)
     print_microseconds("Hand-written CUDA, for a kernel", results)
