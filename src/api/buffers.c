@@ -185,6 +185,8 @@ static dagr_status end_buffer(struct array *array)
 {
     struct graph *graph = &array->runtime->graph;
     dagr_status status = region_check(graph, &array->contents.whole);
+    struct failure *loss = array->home ? context_loss(&array->home->context) : NULL;
+    status = !status && loss ? failure_report(loss) : status;
     free_buffer(&array->whole);
     return status;
 }
@@ -203,8 +205,7 @@ dagr_status dagr_buffer_destroy(dagr_buffer *buffer)
     struct request request = {.desc = &no_arguments, .options = REQUEST_AWAITED};
     do {
         TRY(enqueue_last(array, &request));
-        pool_wait(&array->runtime->pool, &(struct goal){.task = request.task, .deadline = NEVER},
-                  true);
+        wait_for_own_task(array->runtime, request.task, 0, true);
     } while (!is_still_last(array, request.task));
     return end_buffer(array);
 }

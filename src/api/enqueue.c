@@ -302,6 +302,9 @@ OUT_OF_LINE static dagr_status move_reserve_and_commit(struct submission *submis
         error_format("task '%s': %s", request->kernel->name, dagr_last_error());
     if (!status && request->launch)
         replicas_place_arguments(&submission->accesses, submission->task);
+    /* A prefetch goes through its device, to fail if that is lost. */
+    if (!status && request->place && request->kernel && !submission->task->executor)
+        status = launch_attach(submission->task, &request->place->issuer.executor, NULL);
     status = status ? status : reserve(submission, has_event);
     if (!status) {
         commit(submission);

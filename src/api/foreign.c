@@ -115,8 +115,7 @@ dagr_status dagr_barrier_before_stream(dagr_queue *queue, void *stream, const da
     kernel_release(&desc.kernel->core);
     TRY(status);
 
-    struct goal issued = {.task = request.task, .stage = STATE_ISSUED, .deadline = NEVER};
-    pool_wait(&queue->runtime->pool, &issued, false);
+    wait_for_own_task(queue->runtime, request.task, STATE_ISSUED, false);
     struct failure *failure = event->failure;
     status = failure ? failure_report(failure->origin) : DAGR_OK;
     dagr_event_release(event);

@@ -55,11 +55,18 @@ static void copy_pointees(struct copier *copier, dagr_kernel_desc *desc)
     desc->opencl_spirv = copy_bytes(copier, desc->opencl_spirv, desc->opencl_spirv_size);
 }
 
+static void run_destructor(dagr_kernel *kernel)
+{
+    void (*destroy)(void *user_data) = kernel->desc.destroy_user_data;
+    kernel->desc.destroy_user_data = NULL;
+    if (destroy)
+        destroy(kernel->desc.user_data);
+}
+
 static void dispose_kernel(struct kernel *core)
 {
     dagr_kernel *kernel = CONTAINER_OF(core, dagr_kernel, core);
-    if (kernel->desc.destroy_user_data)
-        kernel->desc.destroy_user_data(kernel->desc.user_data);
+    run_destructor(kernel);
     while (kernel->programs) {
         struct program *program = kernel->programs;
         kernel->programs = program->next;
@@ -227,14 +234,28 @@ dagr_status dagr_kernel_destroy(dagr_kernel *kernel)
     return DAGR_OK;
 }
 
-void kernels_destroy_all(dagr_runtime *runtime)
+static dagr_kernel *move_first_kernel(dagr_runtime *runtime, struct link *from, struct link *to)
 {
-    for (;;) {
-        spinlock_lock(&runtime->objects_lock);
-        struct link *link = list_pop(&runtime->kernels);
-        spinlock_unlock(&runtime->objects_lock);
-        if (!link)
-            return;
+    spinlock_lock(&runtime->objects_lock);
+    struct link *link = list_pop(from);
+    if (link)
+        list_append(to, link);
+    spinlock_unlock(&runtime->objects_lock);
+    return link ? CONTAINER_OF(link, dagr_kernel, link) : NULL;
+}
+
+void kernels_run_destructors(dagr_runtime *runtime)
+{
+    struct link done;
+    list_init(&done);
+    for (dagr_kernel *kernel; (kernel = move_first_kernel(runtime, &runtime->kernels, &done));)
+        run_destructor(kernel);
+    while (move_first_kernel(runtime, &done, &runtime->kernels))
+        continue;
+}
+
+void kernels_free_all(dagr_runtime *runtime)
+{
+    for (struct link *link; (link = list_pop(&runtime->kernels));)
         kernel_release(&CONTAINER_OF(link, dagr_kernel, link)->core);
-    }
 }

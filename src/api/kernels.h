@@ -31,7 +31,9 @@ dagr_status kernel_check_code(const dagr_kernel *kernel, const struct device_ent
 
 bool kernel_has_code(const dagr_kernel *kernel, const struct device_entry *entry);
 
-/* Does dagr_kernel_destroy for each that the user has not. */
-void kernels_destroy_all(dagr_runtime *runtime);
+/* For the kernels that the user has not destroyed: first the destructors, which may use any of
+ * them, and later the rest of dagr_kernel_destroy. */
+void kernels_run_destructors(dagr_runtime *runtime);
+void kernels_free_all(dagr_runtime *runtime);
 
 #endif

@@ -22,8 +22,7 @@ static dagr_status acquire(struct array *array, const struct access *access, str
                               .access = access->array ? access : NULL,
                               .options = REQUEST_AWAITED};
     TRY(enqueue(runtime->own_queue, &request, NULL));
-    struct goal granted = {.task = request.task, .stage = STATE_ISSUED, .deadline = NEVER};
-    pool_wait(&runtime->pool, &granted, true);
+    wait_for_own_task(runtime, request.task, STATE_ISSUED, true);
     *hold = (struct hold){.task = request.task.task, .buffer_name = array->name};
     holds_add(&runtime->holds, hold);
     if (!(access->mode & ACCESS_DATA))

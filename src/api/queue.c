@@ -11,6 +11,9 @@ static bool sweep_queue(dagr_queue *queue)
 {
     struct ledger *ledger = &queue->ledger;
     size_t before = ledger->count;
+    /* What held the oldest task up has passed, and with it the reason for a wide window. */
+    if (before && !task_state(ledger->tasks[0]))
+        queue->window = MAX(queue->window / 2, WINDOW_SIZE);
     ledger_sweep(ledger);
     if (ledger->count < WINDOW_SIZE / 2)
         queue->window = WINDOW_SIZE;
@@ -139,13 +142,12 @@ void queues_free_all(dagr_runtime *runtime)
 static void abandon_queue(dagr_queue *queue)
 {
     uint64_t stamp = 0;
-    bool pending = queue_any_pending(queue, &stamp).id;
-    struct failure *failure = failure_log_unreported(&queue->ledger.log);
-    if (pending || failure)
+    if (queue_any_pending(queue, &stamp).id) {
         list_append(&queue->runtime->abandoned_queues, &queue->link);
-    else
-        queue_free(queue);
-    failure_release(failure);
+        return;
+    }
+    failure_log_bequeath(&queue->ledger.log, &queue->runtime->own_queue->ledger.log);
+    queue_free(queue);
 }
 
 /* ---- Public ---- */

@@ -173,6 +173,7 @@ static void tear_down(dagr_runtime *runtime)
 
     /* Task slots refer to kernels, and kernels and buffers to devices. */
     queues_free_all(runtime);
+    kernels_free_all(runtime);
     builtins_destroy(runtime);
     buffers_free_all(runtime);
     pointers_free_all(runtime);
@@ -198,7 +199,7 @@ dagr_status dagr_runtime_destroy(dagr_runtime *runtime)
     TRY(holds_check(&runtime->holds, NULL, 0));
 
     wait_for_everything(runtime);
-    kernels_destroy_all(runtime);
+    kernels_run_destructors(runtime);
     wait_for_everything(runtime); /* for whatever their destructors released */
     dagr_status status = buffers_write_all_back(runtime);
     wait_for_everything(runtime);

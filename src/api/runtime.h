@@ -39,7 +39,7 @@ struct dagr_runtime {
 
     pthread_mutex_t queues_lock; /* taken before a queue's own */
     struct link queues;
-    struct link abandoned_queues; /* destroyed, with tasks pending or a failure unreported */
+    struct link abandoned_queues; /* destroyed, with tasks pending */
     struct territory *vacant_territories;
 
     struct spinlock objects_lock; /* taken last */

@@ -11,16 +11,50 @@ dagr_status wait_is_allowed(unsigned generation)
     return DAGR_OK;
 }
 
+/* The search for a deadlock takes time, and another thread can close the cycle later. So it is made
+ * only once the wait has lasted a while, and then now and again. */
+static dagr_status wait_while_holding(dagr_runtime *runtime, const struct goal *goal, bool helps)
+{
+    struct goal step = *goal;
+    for (uint64_t nap = LONGEST_NAP; clock_now() < goal->deadline || nap == LONGEST_NAP;
+         nap = MIN(4 * nap, SECOND)) {
+        step.deadline = MIN(clock_after(nap), goal->deadline);
+        if (pool_wait(&runtime->pool, &step, helps))
+            return DAGR_OK;
+        TRY(holds_check(&runtime->holds, &goal->task, 1));
+    }
+    return DAGR_ERROR_TIMEOUT;
+}
+
 static dagr_status wait_for_task(dagr_runtime *runtime, struct task_ref task, bool on_device,
                                  uint64_t deadline)
 {
-    TRY(holds_check(&runtime->holds, &task, 1));
     /* Helping could overrun a time limit, or keep a device waiting for its next task. */
     bool helps = deadline == NEVER && !on_device;
-    if (!pool_wait(&runtime->pool, &(struct goal){.task = task, .deadline = deadline}, helps))
-        return FAIL(DAGR_ERROR_TIMEOUT, "the time limit passed with task %llu pending",
-                    (unsigned long long)task.id);
-    return DAGR_OK;
+    struct goal goal = {.task = task, .deadline = deadline};
+    struct waiter waiter;
+    dagr_status status;
+    if (holds_begin_wait(&runtime->holds, &waiter,
+                         deadline == NEVER ? task : (struct task_ref){0})) {
+        status = wait_while_holding(runtime, &goal, helps);
+        holds_end_wait(&runtime->holds, &waiter);
+    } else {
+        status = pool_wait(&runtime->pool, &goal, helps) ? DAGR_OK : DAGR_ERROR_TIMEOUT;
+    }
+    if (status == DAGR_ERROR_TIMEOUT)
+        error_format("the time limit passed with task %llu pending", (unsigned long long)task.id);
+    return status;
+}
+
+void wait_for_own_task(dagr_runtime *runtime, struct task_ref task, uint64_t stage, bool helps)
+{
+    if (task_has_reached(task, stage))
+        return;
+    struct waiter waiter;
+    bool listed = holds_begin_wait(&runtime->holds, &waiter, task);
+    pool_wait(&runtime->pool, &(struct goal){task, stage, NEVER}, helps);
+    if (listed)
+        holds_end_wait(&runtime->holds, &waiter);
 }
 
 void wait_for_everything(dagr_runtime *runtime)
@@ -50,6 +84,8 @@ static dagr_status drain_queue(dagr_queue *queue, uint64_t deadline)
     queue_lock(queue);
     for (uint64_t horizon = queue->ledger.last_id;; queue_lock(queue)) {
         struct task_ref pending = ledger_newest(&queue->ledger, horizon);
+        if (!pending.id && queue->window > WINDOW_SIZE)
+            queue->sweep_at = 0; /* so that the next submit narrows it */
         queue_unlock(queue);
         if (!pending.id)
             return failure_log_report(&queue->ledger.log);

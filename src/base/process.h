@@ -24,4 +24,12 @@ void process_guard_exit(void);
 
 bool process_is_exiting(void);
 
+/* PoCL compiles on its own threads, with statics that exit destroys before any handler of Dagr's
+ * can run. So work that may compile lies between these two, and the main thread waits for it as the
+ * very first thing in exit. From then on `begin` returns false, until something waits for a task.
+ */
+bool process_begin_compiling(void);
+void process_end_compiling(void);
+void process_resume_compiling(void);
+
 #endif

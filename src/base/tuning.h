@@ -26,8 +26,9 @@ enum {
     /* Readers that a buffer remembers before it forgets the finished ones. */
     READERS_KEPT = 8,
     MANY_READERS = 1024, /* room for more is given back at the next write */
-    /* Unreported failures that a queue remembers. One is enough to make the next wait fail. */
-    FAILURES_KEPT = 16,
+    /* Unreported failures that a queue remembers one by one, and that a wait's message names. */
+    FAILURES_KEPT = 1 << 16,
+    FAILURES_NAMED = 8,
 
     /* ---- Regions ---- */
 
@@ -68,6 +69,9 @@ enum {
     SHORTEST_NAP = 50 * MICROSECOND,
     LONGEST_NAP = 1 * MILLISECOND,
 
+    /* A caller that submits this many tasks in the longest nap counts as keeping a core busy. */
+    BUSY_CALLER = 100,
+
     DEQUE_CAPACITY = 1024,
     /* The most tasks stolen at once. More spreads the cost of a theft, and unbalances the tail. */
     STEAL_BATCH = 32,
@@ -88,6 +92,7 @@ enum {
     STREAM_COUNT = 8,
     /* Tasks sent and not yet seen to end. Past about 1,000, CUDA's launch call blocks. */
     MAX_IN_FLIGHT = 512,
+    MAX_COMPILING = 8, /* of those, launches that a CPU device may compile, which exit waits for */
     /* A kernel quicker than this costs more to launch than to run. It is not worth a wait between
      * streams, or a marker of its own. The figure includes the markers that measure it. */
     QUICK_LAUNCH = 10 * MICROSECOND,

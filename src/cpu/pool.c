@@ -1,6 +1,6 @@
 #include "cpu/pool.h"
 
-#include "base/error.h"
+#include "base/process.h"
 #include "cpu/execute.h"
 
 /* ---- Waking ----
@@ -134,7 +134,7 @@ static bool should_leave(const struct seat *seat, const struct goal *goal)
         return goal_is_reached(goal) ||
                (goal->deadline != NEVER && clock_coarse() > goal->deadline);
     return LOAD_RELAXED(&seat->pool->stopping) ||
-           (seat->index == 0 && LOAD_RELAXED(&seat->pool->caller_present));
+           (seat->index == 0 && LOAD_RELAXED(&seat->pool->caller_activity) >= BUSY_CALLER);
 }
 
 /* Runs tasks until it is time to leave or there have been none for a while, and leaves the seat. */
@@ -177,10 +177,11 @@ static void park(struct seat *seat)
         futex_wait(&seat->worker_state, WORKER_PARKED, NEVER);
 }
 
-/* Whether a caller has shown up since worker 0 last asked. */
-static bool must_stand_aside(struct seat *seat)
+/* Whether this is worker 0, and a caller has been busy in the time since it last asked. */
+static bool must_stand_aside(struct seat *seat, uint64_t elapsed)
 {
-    return seat->index == 0 && atomic_exchange(&seat->pool->caller_present, false);
+    return seat->index == 0 && atomic_exchange(&seat->pool->caller_activity, 0) >
+                                   (BUSY_CALLER - 1) * elapsed / LONGEST_NAP;
 }
 
 /* Polls for the seat while a caller has the use of it, which spares callers from announcing that
@@ -192,7 +193,7 @@ static bool wait_for_seat(struct seat *seat)
         seat->worker_state = WORKER_NAPPING;
         futex_wait(&seat->worker_state, WORKER_NAPPING, clock_after(nap));
         seat->worker_state = WORKER_AWAKE;
-        if (must_stand_aside(seat))
+        if (must_stand_aside(seat, nap))
             continue;
         if (!pool_has_work(pool))
             break;
@@ -208,7 +209,7 @@ static void *worker_main(void *argument)
     struct pool *pool = seat->pool;
     while (!pool->stopping) {
         park(seat);
-        if (must_stand_aside(seat) || !seat_take(seat)) {
+        if (must_stand_aside(seat, 0) || !seat_take(seat)) {
             stop_searching(pool);
             if (!wait_for_seat(seat))
                 continue;
@@ -240,7 +241,7 @@ void pool_run_in_place(struct task *task)
 /* The caller is about to sleep, so its core is free for a worker. */
 static void stand_down(struct pool *pool)
 {
-    STORE_RELAXED(&pool->caller_present, false);
+    STORE_RELAXED(&pool->caller_activity, 0);
     for (size_t i = 0; i < pool->seat_count; i++) {
         unsigned napping = WORKER_NAPPING;
         atomic_uint *state = &pool->seats[i].worker_state;
@@ -252,9 +253,10 @@ static void stand_down(struct pool *pool)
 
 bool pool_wait(struct pool *pool, const struct goal *goal, bool helps)
 {
+    process_resume_compiling();
     helps = helps && this_thread.role == ROLE_CALLER && thread_has_stack(KERNEL_STACK);
     if (helps)
-        pool_note_caller(pool);
+        STORE_RELAXED(&pool->caller_activity, BUSY_CALLER);
     else
         stand_down(pool);
 

@@ -50,7 +50,8 @@ struct pool {
 
     /* Read often, written seldom. */
     atomic_bool stopping;
-    alignas(CACHE_LINE) atomic_bool caller_present;
+    alignas(CACHE_LINE)
+        atomic_uint caller_activity; /* submits since worker 0 last looked, up to BUSY_CALLER */
     alignas(CACHE_LINE) atomic_int parked;
 
     alignas(CACHE_LINE) atomic_int searching; /* threads that will find a new task unprompted */
@@ -92,11 +93,12 @@ bool pool_sit(struct pool *pool, struct territory *territory);
 /* Runs a ready task on that seat, and leaves it. */
 void pool_run_in_place(struct task *task);
 
-/* Says that a caller is keeping a core busy. */
+/* Says that a caller has handed a task over. */
 static inline void pool_note_caller(struct pool *pool)
 {
-    if (!LOAD_RELAXED(&pool->caller_present))
-        STORE_RELAXED(&pool->caller_present, true);
+    unsigned activity = LOAD_RELAXED(&pool->caller_activity);
+    if (activity < BUSY_CALLER)
+        STORE_RELAXED(&pool->caller_activity, activity + 1);
 }
 
 /* Waits for the goal, running kernels meanwhile if `helps`. Returns false at the deadline. */

@@ -1,6 +1,6 @@
 #include "device/issuer.h"
 
-#include "base/error.h"
+#include "base/process.h"
 #include "base/thread.h"
 #include "graph/claims.h"
 #include "graph/validity.h"
@@ -127,7 +127,7 @@ static dagr_status issue_task(struct issuer *issuer, struct task *task, struct t
     if (!claims_acquire(task))
         return DAGR_OK;
     bool sends = task_admit(issuer->context->graph, task) && !(task->flags & TASK_HOLLOW) &&
-                 !issuer->context->verdict;
+                 !issuer->context->fault;
     dagr_status status = sends ? streams_send(&issuer->streams, task) : DAGR_OK;
     struct task_list released = {0};
     task_issue(task, &released);
@@ -142,8 +142,7 @@ static dagr_status issue_batch(struct issuer *issuer, struct task_list *over, bo
 {
     const struct streams *streams = &issuer->streams;
     uint64_t end = clock_after(BATCH_TIME);
-    for (int i = 0;
-         i < MAX_IN_FLIGHT && streams->in_flight < MAX_IN_FLIGHT && streams->last_sent_at < end;
+    for (int i = 0; i < MAX_IN_FLIGHT && streams_have_room(streams) && streams->last_sent_at < end;
          i++) {
         empty_inbox(issuer);
         struct task *task = levels_pop(&issuer->ready, false);
@@ -155,10 +154,23 @@ static dagr_status issue_batch(struct issuer *issuer, struct task_list *over, bo
     return DAGR_OK;
 }
 
+/* Exit must not find a CPU device's driver compiling. */
+static bool may_issue(struct issuer *issuer)
+{
+    if (issuer->context->entry->info.is_gpu)
+        return true;
+    if (!process_begin_compiling())
+        return false;
+    if (issuer->holds_exit)
+        process_end_compiling();
+    issuer->holds_exit = true;
+    return true;
+}
+
 static dagr_status drive_streams(struct issuer *issuer, struct task_list *over, bool *progress)
 {
     TRY(context_enter(issuer->context));
-    dagr_status status = issue_batch(issuer, over, progress);
+    dagr_status status = may_issue(issuer) ? issue_batch(issuer, over, progress) : DAGR_OK;
     /* In this order, since a marker that has only just been recorded is not worth a query. */
     status = status ? status : streams_poll(&issuer->streams, over);
     status = status ? status : streams_mark_all(&issuer->streams);
@@ -176,13 +188,17 @@ static bool take_turn(struct issuer *issuer)
         issue_batch(issuer, &over, &progress);
     else if (!context->fault && drive_streams(issuer, &over, &progress))
         context_lose(context);
-    progress |= over.first != NULL;
-    retire(issuer, &over);
-
+    /* First, so that a task whose input never arrived is not taken for a success. */
     if (context->fault && !context->verdict) {
         abandon_device(issuer);
         progress = true;
     }
+    if (issuer->holds_exit && !issuer->streams.compiling) {
+        issuer->holds_exit = false;
+        process_end_compiling();
+    }
+    progress |= over.first != NULL;
+    retire(issuer, &over);
     return progress;
 }
 

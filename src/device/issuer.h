@@ -25,6 +25,7 @@ struct issuer {
 
     /* Written by its own. */
     alignas(CACHE_LINE) atomic_bool busy;
+    bool holds_exit; /* see process_begin_compiling */
     struct levels ready;
     struct streams streams;
 };

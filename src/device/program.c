@@ -153,6 +153,26 @@ dagr_status program_check_args(const struct program *program, const struct task 
     return DAGR_OK;
 }
 
+/* ---- Launching ---- */
+
+static uint64_t hash_shape(const struct grid *grid)
+{
+    uint64_t hash = 1;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
+        hash =
+            ((hash ^ grid->extent[d]) * 0x9e3779b97f4a7c15 ^ grid->group[d]) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
+bool program_is_new_shape(struct program *program, const struct grid *grid)
+{
+    uint64_t hash = hash_shape(grid);
+    uint64_t *seen = &program->shapes_run[(hash >> 32) % COUNT_OF(program->shapes_run)];
+    bool is_new = *seen != hash;
+    *seen = hash;
+    return is_new;
+}
+
 dagr_status program_launch(const struct program *program, void *stream, const struct task *task)
 {
     struct launch_args args;

@@ -11,6 +11,7 @@ struct program {
     /* The device thread's. */
     size_t quick_items; /* ranges up to this are quicker than QUICK_LAUNCH */
     unsigned launches_until_sample;
+    uint64_t shapes_run[32]; /* hashes of recent grids */
 
     void *module, *function;
     size_t max_group_items;
@@ -27,6 +28,9 @@ void program_destroy(struct program *program);
 dagr_status program_fit_grid(const struct program *program, const char *name, struct grid *grid);
 
 dagr_status program_check_args(const struct program *program, const struct task *task);
+
+/* Notes a launch, and returns whether the driver may compile the kernel again for its shape. */
+bool program_is_new_shape(struct program *program, const struct grid *grid);
 
 dagr_status program_launch(const struct program *program, void *stream, const struct task *task);
 

@@ -232,6 +232,9 @@ dagr_status streams_send(struct streams *streams, struct task *task)
         TRY(record_marker(streams, stream, true, &flight->start));
 
     const struct launch *launch = launch_of(task);
+    flight->may_compile = launch->program && !context->entry->info.is_gpu &&
+                          program_is_new_shape(launch->program, task->grid);
+    streams->compiling += flight->may_compile;
     count_command(streams);
     if (task->flags & TASK_CHORE) {
         TRY(transfer_send(context, stream->handle, task));
@@ -257,6 +260,7 @@ static struct task *disembark(struct streams *streams, struct stream *stream)
     recycle_marker(streams, &flight->start);
     recycle_marker(streams, &flight->end);
     streams->in_flight--;
+    streams->compiling -= flight->may_compile;
     return flight->task;
 }
 

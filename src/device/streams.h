@@ -23,6 +23,7 @@ struct flight {
     uint64_t sent_at;
     struct marker *start; /* if it is timed or sampled */
     struct marker *end;   /* NULL if a later flight's marker covers it */
+    bool may_compile;     /* see process_begin_compiling */
 };
 
 struct stream {
@@ -36,7 +37,7 @@ struct stream {
 
 struct streams {
     struct context *context;
-    size_t in_flight;
+    size_t in_flight, compiling;
     struct marker *spare_markers[2]; /* untimed, timed */
     struct marker *anchor;           /* see timebase.h */
     uint64_t anchor_time;
@@ -48,6 +49,11 @@ struct streams {
 /* The streams must be zeroed. Destroy them even if this fails. */
 dagr_status streams_create(struct streams *streams, struct context *context);
 void streams_destroy(struct streams *streams, bool has_driver);
+
+static inline bool streams_have_room(const struct streams *streams)
+{
+    return streams->in_flight < MAX_IN_FLIGHT && streams->compiling < MAX_COMPILING;
+}
 
 /* The next three are called inside the context, and an error from one means that it is lost. */
 

@@ -1,5 +1,6 @@
 #include "graph/failure.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/process.h"
 
@@ -71,17 +72,34 @@ static void forget_reported(struct failure_log *log)
     log->origin_count = kept;
 }
 
+static bool make_room_in_log(struct failure_log *log)
+{
+    if (log->origin_count < log->origin_capacity)
+        return true;
+    forget_reported(log);
+    size_t needed = 2 * log->origin_count + 1;
+    if (needed <= log->origin_capacity)
+        return true;
+    struct failure **grown =
+        needed > 2 * FAILURES_KEPT
+            ? NULL
+            : array_grow(log->origins, &log->origin_capacity, needed, sizeof *grown);
+    log->origins = grown ? grown : log->origins;
+    return grown;
+}
+
 void failure_log_add(struct failure_log *log, struct failure *failure)
 {
+    struct failure *origin = failure->origin;
     spinlock_lock(&log->lock);
     if (log->count++ == 0)
         log->first = failure_retain(failure);
-    forget_reported(log);
-    bool known = false;
-    for (size_t i = 0; i < log->origin_count; i++)
-        known |= log->origins[i] == failure->origin;
-    if (!known && log->origin_count < FAILURES_KEPT)
-        log->origins[log->origin_count++] = failure_retain(failure->origin);
+    bool known =
+        log->overflow || (log->origin_count && log->origins[log->origin_count - 1] == origin);
+    if (!known && make_room_in_log(log))
+        log->origins[log->origin_count++] = failure_retain(origin);
+    else if (!known)
+        log->overflow = failure_create(origin->status, NULL, "%s", origin->message);
     spinlock_unlock(&log->lock);
 }
 
@@ -94,8 +112,9 @@ dagr_status failure_log_report(struct failure_log *log)
     if (log->count > 1)
         error_format("%s (and %zu more on this queue failed or were skipped)", dagr_last_error(),
                      log->count - 1);
-    for (size_t i = 0; i < log->origin_count; i++)
-        log->origins[i]->reported = true;
+    for (size_t i = 0, named = 0; i < log->origin_count; i++)
+        if (!atomic_exchange(&log->origins[i]->reported, true) && named++ < FAILURES_NAMED)
+            error_format("%s; %s", dagr_last_error(), log->origins[i]->message);
     failure_log_clear(log);
     spinlock_unlock(&log->lock);
     return status;
@@ -105,16 +124,30 @@ struct failure *failure_log_unreported(struct failure_log *log)
 {
     spinlock_lock(&log->lock);
     forget_reported(log);
-    struct failure *failure = log->origin_count ? failure_retain(log->origins[0]) : NULL;
+    struct failure *failure = failure_retain(log->origin_count ? log->origins[0] : log->overflow);
     spinlock_unlock(&log->lock);
     return failure;
+}
+
+void failure_log_bequeath(struct failure_log *log, struct failure_log *heir)
+{
+    forget_reported(log);
+    for (size_t i = 0; i < log->origin_count; i++)
+        failure_log_add(heir, log->origins[i]);
+    if (log->overflow)
+        failure_log_add(heir, log->overflow);
+    failure_log_clear(log);
 }
 
 void failure_log_clear(struct failure_log *log)
 {
     while (log->origin_count)
         failure_release(log->origins[--log->origin_count]);
+    free(log->origins);
     failure_release(log->first);
-    log->first = NULL;
+    failure_release(log->overflow);
+    log->origins = NULL;
+    log->origin_capacity = 0;
+    log->first = log->overflow = NULL;
     log->count = 0;
 }

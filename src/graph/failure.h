@@ -30,8 +30,9 @@ struct failure_log {
     struct spinlock lock;
     atomic_size_t count;
     struct failure *first;
-    struct failure *origins[FAILURES_KEPT]; /* that were unreported when last looked at */
-    size_t origin_count;
+    struct failure **origins; /* that were unreported when last looked at */
+    size_t origin_count, origin_capacity;
+    struct failure *overflow; /* stands for those that there was no room for */
 };
 
 void failure_log_add(struct failure_log *log, struct failure *failure);
@@ -41,6 +42,9 @@ dagr_status failure_log_report(struct failure_log *log);
 
 /* A reference to the earliest failure that no call has returned, or NULL. */
 struct failure *failure_log_unreported(struct failure_log *log);
+
+/* Hands on what is unreported, and clears the log. */
+void failure_log_bequeath(struct failure_log *log, struct failure_log *heir);
 
 void failure_log_clear(struct failure_log *log);
 

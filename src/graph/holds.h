@@ -1,7 +1,8 @@
 /* Finding waits that can never end.
  *
  * A thread *holds* a task that cannot finish until the thread moves on: a mapping that it has made,
- * or the host task that it is running. It must not wait for anything behind one. */
+ * or the host task that it is running. It must not wait for anything behind one, or
+ * behind what is held by a thread that is waiting for such a thing. */
 #ifndef DAGR_GRAPH_HOLDS_H
 #define DAGR_GRAPH_HOLDS_H
 
@@ -18,10 +19,18 @@ struct hold {
     uint64_t thread; /* its owner's serial, or 0 once detached */
 };
 
+/* A thread that may hold something, while it waits. */
+struct waiter {
+    struct link link;
+    uint64_t thread;
+    struct task *host_task;
+    struct task_ref target;
+};
+
 struct holds {
     atomic_size_t count; /* mappings made and not completely ended */
     pthread_mutex_t lock;
-    struct link list;
+    struct link list, waiters;
 };
 
 void holds_init(struct holds *holds);
@@ -36,6 +45,11 @@ void holds_end(struct holds *holds, struct hold *hold, struct graph *graph);
 /* Refuses if this thread holds one of `targets`, or something that one of them waits for. With no
  * `targets`, refuses if it holds a mapping at all. */
 dagr_status holds_check(struct holds *holds, const struct task_ref *targets, size_t count);
+
+/* Call around a wait. `target` is no task if the wait has a time limit. The first returns false,
+ * and the second is then left out, if this thread can be holding nothing. */
+bool holds_begin_wait(struct holds *holds, struct waiter *waiter, struct task_ref target);
+void holds_end_wait(struct holds *holds, struct waiter *waiter);
 
 /* Waits until no thread is still inside holds_end. */
 void holds_destroy(struct holds *holds);
