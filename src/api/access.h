@@ -4,6 +4,19 @@
 
 #include "memory/array.h"
 
+static const unsigned char access_modes[] = {
+    [DAGR_ARG_READ] = ACCESS_READ,
+    [DAGR_ARG_OVERWRITE] = ACCESS_WRITE | ACCESS_EXCLUSIVE,
+    [DAGR_ARG_UPDATE] = ACCESS_DATA | ACCESS_EXCLUSIVE,
+    [DAGR_ARG_COMMUTE] = ACCESS_DATA | ACCESS_EXCLUSIVE | ACCESS_SHARED,
+    [DAGR_ARG_REDUCE] = ACCESS_DATA | ACCESS_EXCLUSIVE | ACCESS_SHARED | ACCESS_REDUCES,
+};
+
+static inline bool argument_is_plain(const dagr_arg *arg)
+{
+    return !((uintptr_t)arg->box | (uintptr_t)arg->reducer | (uintptr_t)arg->reserved);
+}
+
 /* In this file, the message of an error says what is wrong, and the caller adds whose it was. */
 
 /* The user's box of a buffer or view, as one of its array. */
@@ -16,13 +29,6 @@ dagr_status access_parse_unusual(const dagr_arg *arg, struct access *access, str
 static inline dagr_status access_parse(const dagr_arg *arg, struct access *access,
                                        struct box *storage)
 {
-    static const unsigned char modes[] = {
-        [DAGR_ARG_READ] = ACCESS_READ,
-        [DAGR_ARG_OVERWRITE] = ACCESS_WRITE | ACCESS_EXCLUSIVE,
-        [DAGR_ARG_UPDATE] = ACCESS_DATA | ACCESS_EXCLUSIVE,
-        [DAGR_ARG_COMMUTE] = ACCESS_DATA | ACCESS_EXCLUSIVE | ACCESS_SHARED,
-        [DAGR_ARG_REDUCE] = ACCESS_DATA | ACCESS_EXCLUSIVE | ACCESS_SHARED | ACCESS_REDUCES,
-    };
     dagr_buffer *buffer = (dagr_buffer *)arg->object;
     if (UNLIKELY(arg->kind < DAGR_ARG_READ || arg->kind > DAGR_ARG_REDUCE))
         return FAIL(DAGR_ERROR_INVALID, "is not an access such as dagr_read(buffer)");
@@ -32,9 +38,9 @@ static inline dagr_status access_parse(const dagr_arg *arg, struct access *acces
     access->box = buffer->is_part ? &buffer->box : NULL;
     access->view = buffer;
     access->kind = NULL;
-    access->mode = modes[arg->kind];
-    if (UNLIKELY((uintptr_t)arg->box | (uintptr_t)arg->reducer | (uintptr_t)arg->reserved |
-                 (access->mode & buffer->array->unusual_modes) | buffer->is_empty_part))
+    access->mode = access_modes[arg->kind];
+    if (UNLIKELY(!argument_is_plain(arg) || access->mode & buffer->array->unusual_modes ||
+                 buffer->is_empty_part))
         return access_parse_unusual(arg, access, storage);
     return DAGR_OK;
 }

@@ -5,22 +5,39 @@
 
 /* ---- Binding ---- */
 
-static dagr_status bind_bytes(struct task *task, size_t index, const void *bytes, size_t size)
+bool arguments_keep_bytes(struct task *task, size_t index, const void *bytes, size_t size)
 {
     /* A type's alignment divides its size. */
     void *copy = task_store(task, size, MIN(size & -size, CACHE_LINE));
     if (UNLIKELY(!copy))
-        return FAIL(DAGR_ERROR_NO_MEMORY, "could not be copied: out of host memory");
+        return false;
     task->args[index] = size == sizeof(uint64_t)   ? memcpy(copy, bytes, sizeof(uint64_t))
                         : size == sizeof(uint32_t) ? memcpy(copy, bytes, sizeof(uint32_t))
                                                    : memcpy(copy, bytes, size);
     task_bindings(task)[index] = (struct binding){.size = (uint32_t)size};
-    return DAGR_OK;
+    return true;
+}
+
+bool arguments_keep_region(struct task *task, struct access *access, struct binding *binding)
+{
+    struct region *region = task_store(task, sizeof *region, alignof(struct region));
+    if (UNLIKELY(!region))
+        return false;
+    *region = (struct region){&access->array->contents, *access_box(access), access->kind};
+    access->box = access->box ? &region->box : NULL;
+    binding->region = region;
+    return true;
+}
+
+static dagr_status check_kept(bool kept)
+{
+    return LIKELY(kept) ? DAGR_OK
+                        : FAIL(DAGR_ERROR_NO_MEMORY, "could not be copied: out of host memory");
 }
 
 static dagr_status check_plain(const dagr_arg *arg)
 {
-    if (LIKELY(!((uintptr_t)arg->box | (uintptr_t)arg->reducer | (uintptr_t)arg->reserved)))
+    if (LIKELY(argument_is_plain(arg)))
         return DAGR_OK;
     return arg->reserved ? FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved field")
                          : FAIL(DAGR_ERROR_INVALID, "has a box or a reducer, but no buffer");
@@ -34,7 +51,7 @@ static dagr_status bind_value(const dagr_arg *arg, struct task *task, size_t ind
         return FAIL(DAGR_ERROR_LIMIT, "is a value of %zu bytes, and the limit is %d: use a buffer",
                     arg->size, DAGR_MAX_VALUE_SIZE);
     TRY(check_plain(arg));
-    return bind_bytes(task, index, arg->object, arg->size);
+    return check_kept(arguments_keep_bytes(task, index, arg->object, arg->size));
 }
 
 static dagr_status bind_pointer(const dagr_arg *arg, struct task *task, size_t index)
@@ -52,20 +69,8 @@ OUT_OF_LINE static dagr_status bind_pitch(const dagr_arg *arg, struct task *task
     if (arg->size >= DAGR_MAX_RANK)
         return FAIL(DAGR_ERROR_INVALID, "is the pitch of dimension %zu of buffer '%s'", arg->size,
                     buffer->array->name);
-    TRY(bind_bytes(task, index, &(uint64_t){0}, sizeof(uint64_t)));
+    TRY(check_kept(arguments_keep_bytes(task, index, &(uint64_t){0}, sizeof(uint64_t))));
     task_bindings(task)[index].kind = BINDING_PITCH;
-    return DAGR_OK;
-}
-
-/* The access's box is the task's copy afterwards. */
-static dagr_status keep_region(struct task *task, struct access *access, struct binding *binding)
-{
-    struct region *region = task_store(task, sizeof *region, alignof(struct region));
-    if (UNLIKELY(!region))
-        return FAIL(DAGR_ERROR_NO_MEMORY, "could not be copied: out of host memory");
-    *region = (struct region){&access->array->contents, *access_box(access), access->kind};
-    access->box = access->box ? &region->box : NULL;
-    binding->region = region;
     return DAGR_OK;
 }
 
@@ -90,7 +95,7 @@ static dagr_status bind_buffer(const dagr_queue *queue, const dagr_arg *arg, uns
         return DAGR_OK;
     task->args[index] = access_host_pointer(access);
     if (UNLIKELY(access->box || access->kind))
-        TRY(keep_region(task, access, binding));
+        TRY(check_kept(arguments_keep_region(task, access, binding)));
     binding->index = (uint16_t)accesses_admit(accesses);
     return DAGR_OK;
 }

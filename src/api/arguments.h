@@ -19,6 +19,10 @@ static inline size_t accesses_admit(struct accesses *accesses)
     return accesses->count++;
 }
 
+/* These copy a value, or the access's box, into the task. They return false if out of memory. */
+bool arguments_keep_bytes(struct task *task, size_t index, const void *bytes, size_t size);
+bool arguments_keep_region(struct task *task, struct access *access, struct binding *binding);
+
 /* Buffer arguments point to host memory afterwards. Only the `modes` given are kept. *found gets a
  * bit for each dagr_arg_kind, some of which need the calls below. */
 dagr_status arguments_bind(const dagr_queue *queue, const dagr_task *desc, unsigned modes,

@@ -233,10 +233,8 @@ static void commit(struct submission *submission)
 
     struct task_ref ref = request->task = ledger_enter(&queue->ledger, task);
     record_accesses(submission, ref);
-    if (queue->in_order || request->options & REQUEST_LEADS) {
-        queue->leader = ref;
-        queue->leader_id = ref.id;
-    }
+    if (queue->in_order || request->options & REQUEST_LEADS)
+        queue_set_leader(queue, ref);
     if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL && request->options & REQUEST_LEADS))
         queue->last_barrier_id = ref.id;
 

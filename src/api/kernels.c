@@ -96,6 +96,7 @@ dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc, d
     created->generation = runtime->generation;
     static _Atomic uint64_t last_serial;
     created->serial = ++last_serial;
+    created->task_flags = ours.destroy_user_data ? TASK_DROPS_KERNEL : 0;
     created->desc = ours;
     pthread_mutex_init(&created->build_lock, NULL);
     *kernel = created;

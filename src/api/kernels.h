@@ -8,6 +8,7 @@ struct dagr_kernel {
     struct kernel core;
     dagr_runtime *runtime;
     unsigned generation;
+    uint16_t task_flags;   /* for each of its tasks */
     uint64_t serial;       /* never given to another kernel */
     dagr_kernel_desc desc; /* pointing into `copies` */
 

@@ -53,6 +53,12 @@ static inline dagr_status queue_check_owns(const dagr_queue *queue, const dagr_r
     return DAGR_OK;
 }
 
+static inline void queue_set_leader(dagr_queue *queue, struct task_ref task)
+{
+    queue->leader = task;
+    queue->leader_id = task.id;
+}
+
 /* Sets what an event takes from the queue and the task that it stands for. */
 static inline void queue_stamp_event(const dagr_queue *queue, dagr_event *event, uint64_t id,
                                      struct task_ref task)

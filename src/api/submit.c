@@ -2,6 +2,7 @@
 
 #include "api/kernels.h"
 #include "api/shape.h"
+#include "api/shortcut.h"
 #include "api/spread.h"
 #include "base/sized.h"
 
@@ -39,15 +40,14 @@ OUT_OF_LINE static dagr_status submit_to_device(dagr_queue *queue, struct device
     return enqueue(queue, request, event);
 }
 
-dagr_status submit_to(dagr_queue *queue, struct device *device, struct request *request,
-                      dagr_event **event)
+OUT_OF_LINE FLATTEN dagr_status submit_to(dagr_queue *queue, struct device *device,
+                                          struct request *request, dagr_event **event)
 {
     dagr_runtime *runtime = queue->runtime;
     const dagr_task *desc = request->desc;
     dagr_kernel *kernel = desc->kernel;
     request->kernel = &kernel->core;
-    if (kernel->desc.destroy_user_data)
-        request->task_flags |= TASK_DROPS_KERNEL;
+    request->task_flags |= kernel->task_flags;
     bool blocks = kernel->desc.host;
     if (device && !blocks)
         return submit_to_device(queue, device, request, event);
@@ -86,5 +86,7 @@ FLATTEN dagr_status dagr_submit_sized(dagr_queue *queue, const dagr_task *task, 
     TRY(queue_check_owns(queue, kernel->runtime, "kernel", kernel->core.name));
     if (UNLIKELY(queue->spread) && !kernel->desc.host)
         return spread_submit(queue, task, event);
+    if (!event && !queue->device && !has_shape(task) && shortcut_run(queue, task))
+        return DAGR_OK;
     return submit_to(queue, queue->device, &(struct request){.desc = task}, event);
 }

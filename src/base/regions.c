@@ -13,14 +13,27 @@ static struct band *band_at(const struct axis *axis, size_t index)
 
 static struct band *band_create(struct regions *regions, size_t dimension, size_t begin, size_t end)
 {
-    struct band *band =
-        calloc(1, sizeof *band + (dimension ? sizeof *band->inner : regions->type->size));
-    if (band) {
-        band->span = (struct span){.begin = begin, .end = end};
-        regions->cells += !dimension;
-        regions->debt += VISITS_PER_CUT;
-    }
+    size_t size = sizeof(struct band) + (dimension ? sizeof(struct axis) : regions->type->size);
+    struct band *spare = dimension ? NULL : regions->spare_cells,
+                *band = spare ? spare : malloc(size);
+    if (!band)
+        return NULL;
+    if (spare)
+        regions->spare_cells = spare->next;
+    memset(band, 0, size);
+    band->span = (struct span){.begin = begin, .end = end};
+    band->stamp = ++regions->last_stamp;
+    regions->cells += !dimension;
+    regions->debt += VISITS_PER_CUT;
     return band;
+}
+
+/* For a band whose extent has changed. */
+static void band_restamp(struct regions *regions, size_t dimension, struct band *band)
+{
+    band->stamp = ++regions->last_stamp;
+    for (struct band *inner = dimension ? band->inner->first : NULL; inner; inner = inner->next)
+        band_restamp(regions, dimension - 1, inner);
 }
 
 /* Frees the band and those after it. */
@@ -28,12 +41,16 @@ static void bands_destroy(struct regions *regions, size_t dimension, struct band
 {
     while (band) {
         struct band *next = band->next;
-        if (dimension)
+        if (dimension) {
             bands_destroy(regions, dimension - 1, band->inner->first);
-        else
+            free(band);
+        } else {
             regions->type->destroy(band->inner);
-        regions->cells -= !dimension;
-        free(band);
+            regions->cells--;
+            band->stamp = 0;
+            band->next = regions->spare_cells;
+            regions->spare_cells = band;
+        }
         band = next;
     }
 }
@@ -80,7 +97,7 @@ static bool band_split(struct regions *regions, size_t dimension, struct axis *a
         return false;
     band->span.end = index; /* inserting its neighbour brings the set up to date with this */
     axis_insert(axis, band, rest);
-    regions->version++;
+    band_restamp(regions, dimension, band);
     return true;
 }
 
@@ -133,7 +150,7 @@ static void band_absorb_next(struct regions *regions, size_t dimension, struct a
     band->next = next->next;
     next->next = NULL;
     bands_destroy(regions, dimension, next);
-    regions->version++;
+    band_restamp(regions, dimension, band);
 }
 
 static void axis_tidy(struct regions *regions, size_t dimension, struct axis *axis,
@@ -167,8 +184,8 @@ void *regions_collapse(struct regions *regions)
         band->span.end = regions->bounds.end[dimension];
         *axis = (struct axis){0};
         axis_insert(axis, NULL, band);
+        band->stamp = ++regions->last_stamp;
     }
-    regions->version++;
     return axis;
 }
 
@@ -237,7 +254,7 @@ struct regions *regions_create(const struct cell_type *type, size_t rank, const 
     struct regions *regions = malloc(sizeof *regions);
     if (!regions)
         return NULL;
-    *regions = (struct regions){.type = type, .rank = rank, .bounds = *bounds, .version = 1};
+    *regions = (struct regions){.type = type, .rank = rank, .bounds = *bounds};
     struct axis *axis = &regions->top;
     for (size_t dimension = rank; dimension--; axis = axis->first->inner) {
         struct band *band = band_create(regions, dimension, 0, bounds->end[dimension]);
@@ -252,7 +269,10 @@ struct regions *regions_create(const struct cell_type *type, size_t rank, const 
 
 void regions_destroy(struct regions *regions)
 {
-    if (regions)
-        bands_destroy(regions, regions->rank - 1, regions->top.first);
+    if (!regions)
+        return;
+    bands_destroy(regions, regions->rank - 1, regions->top.first);
+    for (struct band *spare; (spare = regions->spare_cells); free(spare))
+        regions->spare_cells = spare->next;
     free(regions);
 }

@@ -25,6 +25,7 @@ struct axis {
 struct band {
     struct span span;
     struct band *next;
+    uint64_t stamp;      /* see regions_stamp */
     struct axis inner[]; /* in dimension 0, the cell's state instead */
 };
 
@@ -34,13 +35,21 @@ struct regions {
     struct box bounds;
     struct axis top;
     size_t cells;
-    uint64_t version; /* changes whenever the cells do */
+    struct band *spare_cells; /* kept so that their stamps can still be read */
+    uint64_t last_stamp;
     uint64_t debt;
 };
 
 /* One cell, of zeros. NULL if out of memory. */
 struct regions *regions_create(const struct cell_type *type, size_t rank, const struct box *bounds);
 void regions_destroy(struct regions *regions);
+
+/* A number that changes when the cell is cut, joined or gone. It can be read as long as the regions
+ * last, so that a pointer to a cell can be kept and checked. */
+static inline uint64_t regions_stamp(const void *cell)
+{
+    return CONTAINER_OF(cell, struct band, inner)->stamp;
+}
 
 /* Cuts cells until none straddles a face of the box. Returns false if out of memory. */
 bool regions_cut(struct regions *regions, const struct box *box);

@@ -96,6 +96,20 @@ static inline dagr_status history_consult(struct history *history, unsigned mode
     return history_add_writers(history, predecessors);
 }
 
+/* Whether history_consult would find nothing pending, for an access that is not shared. If so,
+ * history_record cannot fail. */
+static inline bool history_is_idle(struct history *history, unsigned mode)
+{
+    if (UNLIKELY(history->sharers) || task_is_pending(history->writer))
+        return false;
+    if (!(mode & ACCESS_EXCLUSIVE))
+        return !ref_array_make_room(&history->readers);
+    for (size_t i = 0; i < history->readers.count; i++)
+        if (task_is_pending(history->readers.items[i]))
+            return false;
+    return true;
+}
+
 /* Frees the sharers, and the room for readers. There must be none of those. */
 void history_shrink(struct history *history);
 

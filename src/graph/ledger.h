@@ -22,12 +22,15 @@ struct ledger {
 
 dagr_status ledger_grow(struct ledger *ledger, size_t tasks);
 
+static inline bool ledger_has_room(const struct ledger *ledger, size_t tasks)
+{
+    return ledger->free_count >= tasks && ledger->count + tasks < ledger->capacity;
+}
+
 /* Makes sure that this many more tasks can be taken and entered, besides one already taken. */
 static inline dagr_status ledger_reserve(struct ledger *ledger, size_t tasks)
 {
-    if (LIKELY(ledger->free_count >= tasks && ledger->count + tasks < ledger->capacity))
-        return DAGR_OK;
-    return ledger_grow(ledger, tasks);
+    return LIKELY(ledger_has_room(ledger, tasks)) ? DAGR_OK : ledger_grow(ledger, tasks);
 }
 
 /* A prepared task, which must then be entered or given back. */

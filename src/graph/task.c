@@ -99,7 +99,7 @@ OUT_OF_LINE static void release_extras(struct task *task)
     }
 }
 
-void task_abandon(struct task *task)
+OUT_OF_LINE void task_abandon(struct task *task)
 {
     task->flags |= TASK_DROPS_KERNEL;
     release_extras(task);

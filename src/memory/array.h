@@ -20,7 +20,7 @@ struct dagr_buffer {
 
     /* Under the lock of the array's territory: the one cell that the box was last found to be. */
     struct history *cell;
-    uint64_t cell_version;
+    uint64_t cell_stamp;
 
     struct box box; /* constant */
 

@@ -78,7 +78,7 @@ static dagr_status consult_cells(struct access *access, struct ref_array *predec
     }
     if (access->view) {
         access->view->cell = access->cell;
-        access->view->cell_version = histories->version;
+        access->view->cell_stamp = access->cell ? regions_stamp(access->cell) : 0;
     }
     return DAGR_OK;
 }

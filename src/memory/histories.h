@@ -12,7 +12,7 @@ static inline bool histories_recall(struct access *access)
     if (LIKELY(!access->box))
         return (access->cell = array->undivided) != NULL;
     const dagr_buffer *view = access->view;
-    if (!view || !view->cell || view->cell_version != array->histories->version)
+    if (!view || !view->cell || view->cell_stamp != regions_stamp(view->cell))
         return false;
     regions_credit_access(array->histories);
     access->cell = view->cell;
