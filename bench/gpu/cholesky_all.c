@@ -24,7 +24,11 @@ static void enter(struct contender *contender, const char *devices, struct probl
 
 static void run_round(struct contender *contenders, size_t count, const char *remark)
 {
-    for (struct contender *contender = contenders; contender < contenders + count; contender++) {
+    /* The first two change places each round: a GPU that has been idle starts slower. */
+    static size_t swapped;
+    swapped ^= 1;
+    for (size_t i = 0; i < count; i++) {
+        struct contender *contender = &contenders[i < 2 ? i ^ swapped : i];
         struct tiled_matrix *a = &contender->a;
         char row[64];
         snprintf(row, sizeof row, "order %zu%s", a->order, remark);

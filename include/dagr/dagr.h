@@ -236,9 +236,10 @@ typedef struct dagr_buffer_desc {
      * {1, lda}. 0 means no gap. The gaps are not part of the buffer, and are never touched. */
     size_t pitch[DAGR_MAX_RANK + 1]; /* the last is reserved */
 
-    /* Or memory to wrap on a device: a CUDA device pointer, or on OpenCL one from dagr_alloc. Tasks
-     * there use it in place, it is never evicted, and it counts against no budget. It holds the
-     * current contents after dagr_barrier_before_stream and after the buffer is destroyed. */
+    /* Or memory to wrap on a device: a CUDA device pointer, or on OpenCL one that dagr_alloc
+     * returned. It is never evicted and counts against no budget. Tasks there use it in place,
+     * except that on OpenCL a part which does not start at its first element is a copy. It holds
+     * the current contents after dagr_barrier_before_stream and after the buffer is destroyed. */
     void *device_memory;
     const char *device; /* a device string for where that is */
 } dagr_buffer_desc;
@@ -509,7 +510,8 @@ typedef struct dagr_memcpy_desc {
 DAGR_API dagr_status dagr_memcpy_sized(dagr_queue *queue, const dagr_memcpy_desc *desc,
                                        size_t desc_size, dagr_event **event);
 
-/* Tasks that only bring dagr_read(buffer), boxed or not, to the queue's device, or to the host. */
+/* Tasks that only bring dagr_read(buffer), boxed or not, to the queue's device, or to the host. Of
+ * several devices, it is the one where the queue's last task went. */
 DAGR_API dagr_status dagr_prefetch(dagr_queue *queue, dagr_arg read, dagr_event **event);
 DAGR_API dagr_status dagr_update_host(dagr_queue *queue, dagr_arg read, dagr_event **event);
 

@@ -1,6 +1,7 @@
 #include "api/access.h"
 
 #include "api/shape.h"
+#include "base/thread.h"
 
 #include <stdio.h>
 
@@ -18,11 +19,13 @@ static const char *list_numbers(char text[SHAPE_TEXT], const size_t *numbers, si
 
 dagr_status access_locate(const dagr_buffer *buffer, const dagr_box *given, struct box *box)
 {
-    size_t rank = buffer->array->contents.rank, extent[DAGR_MAX_RANK], room[DAGR_MAX_RANK], items;
-    dagr_status status = shape_measure(&given->shape, extent, &items);
+    size_t rank = buffer->array->contents.rank, extent[DAGR_MAX_RANK], room[DAGR_MAX_RANK];
+    if (given->offset[DAGR_MAX_RANK])
+        return FAIL(DAGR_ERROR_UNSUPPORTED, "has a box that sets a reserved field");
+    dagr_status status = shape_extents(&given->shape, extent);
     if (status)
         return FAIL(status, "has a box that %s", dagr_last_error());
-    bool fits = rank && given->shape.rank == rank && !given->offset[DAGR_MAX_RANK];
+    bool fits = rank && given->shape.rank == rank;
     for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
         bool is_token = buffer->array->is_token && !buffer->is_empty_part && d < rank;
         room[d] = is_token ? buffer->array->shape.extent[d] : box_extent(&buffer->box, d);
@@ -60,7 +63,7 @@ OUT_OF_LINE dagr_status access_parse_unusual(const dagr_arg *arg, struct access 
     const struct array *array = access->array;
     if (arg->reserved)
         return FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved field");
-    if (array->ended)
+    if ((array->released && this_thread.role == ROLE_CALLER) || array->ended)
         return FAIL(DAGR_ERROR_INVALID, "is a view of buffer '%s', which has been destroyed",
                     array->name);
     if (array->constant && access->mode & ACCESS_WRITE)

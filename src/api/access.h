@@ -39,7 +39,8 @@ static inline dagr_status access_parse(const dagr_arg *arg, struct access *acces
     access->view = buffer;
     access->kind = NULL;
     access->mode = access_modes[arg->kind];
-    if (UNLIKELY(!argument_is_plain(arg) || access->mode & buffer->array->unusual_modes ||
+    if (UNLIKELY(!argument_is_plain(arg) ||
+                 access->mode & LOAD_RELAXED(&buffer->array->unusual_modes) ||
                  buffer->is_empty_part))
         return access_parse_unusual(arg, access, storage);
     return DAGR_OK;

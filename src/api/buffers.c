@@ -249,7 +249,12 @@ dagr_status dagr_buffer_release(dagr_buffer *buffer, dagr_release_callback *call
     TRY(lane_prepare(&array->runtime->host.lane));
     array->on_release = callback;
     array->release_data = user_data;
-    return enqueue_release(array);
+    array->unusual_modes = UINT8_MAX;
+    array->released = true;
+    dagr_status status = enqueue_release(array);
+    if (status)
+        array->released = false;
+    return status;
 }
 
 dagr_status buffers_write_all_back(dagr_runtime *runtime)

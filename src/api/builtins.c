@@ -3,6 +3,7 @@
 #include "api/access.h"
 #include "api/buffers.h"
 #include "api/kernels.h"
+#include "api/spread.h"
 #include "api/submit.h"
 #include "base/sized.h"
 #include "device/move.h"
@@ -283,6 +284,8 @@ static dagr_status bring(dagr_queue *queue, enum builtin builtin, dagr_arg read,
     struct request request = {.desc = &(dagr_task){DAGR_ARGS(read)},
                               .kernel = kernel,
                               .place = builtin == BUILTIN_PREFETCH ? queue->device : NULL};
+    if (builtin == BUILTIN_PREFETCH && queue->spread)
+        TRY(runtime_device(queue->runtime, spread_favourite(queue->spread), &request.place));
     return enqueue(queue, &request, event);
 }
 

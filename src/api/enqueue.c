@@ -161,8 +161,9 @@ static dagr_status reserve_edges(struct submission *submission)
     if (UNLIKELY(submission->request->options & REQUEST_AWAITED))
         TRY(holds_check(&queue->runtime->holds, predecessors->items, predecessors->count));
     /* A hollow task takes its turn on the streams, so that the device need not wait for the host to
-     * hear of its predecessors. */
-    if (!task->executor && queue->device)
+     * hear of its predecessors. One that waits for data is quicker finished by whoever brings that.
+     */
+    if (!task->executor && queue->device && !submission->moving)
         TRY(launch_attach(task, &queue->device->issuer.executor, NULL));
     submission->edges =
         task_store(task, predecessors->count * sizeof(struct edge), alignof(struct edge));
@@ -300,9 +301,6 @@ OUT_OF_LINE static dagr_status move_reserve_and_commit(struct submission *submis
         error_format("task '%s': %s", request->kernel->name, dagr_last_error());
     if (!status && request->launch)
         replicas_place_arguments(&submission->accesses, submission->task);
-    /* A prefetch goes through its device, to fail if that is lost. */
-    if (!status && request->place && request->kernel && !submission->task->executor)
-        status = launch_attach(submission->task, &request->place->issuer.executor, NULL);
     status = status ? status : reserve(submission, has_event);
     if (!status) {
         commit(submission);

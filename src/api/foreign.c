@@ -40,8 +40,8 @@ static dagr_status check_crossing(const char *call, const dagr_queue *queue, con
 {
     TRY(process_check_owner(queue->generation));
     if (!queue->device)
-        return FAIL(DAGR_ERROR_UNSUPPORTED, "%s: queue '%s' is on the cpu, which has no streams",
-                    call, queue->name);
+        return FAIL(DAGR_ERROR_INVALID, "%s: queue '%s' is on the cpu, which has no streams", call,
+                    queue->name);
     if (!stream &&
         queue->entry->info.backend != DAGR_BACKEND_CUDA) /* where it is the default one */
         return FAIL(DAGR_ERROR_INVALID, "%s: stream is NULL", call);

@@ -15,7 +15,9 @@ static dagr_status settle_pitch(const struct array *array, const size_t *given,
 {
     const struct box *box = &array->contents.whole.box;
     size_t least = 1, bytes;
-    for (size_t d = 0; d <= DAGR_MAX_RANK; d++) {
+    if (given[DAGR_MAX_RANK])
+        return FAIL(DAGR_ERROR_UNSUPPORTED, "sets a reserved pitch");
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
         if (d >= array->contents.rank) {
             if (given[d])
                 return FAIL(DAGR_ERROR_INVALID, "has a pitch for dimension %zu, which it lacks", d);
@@ -103,7 +105,6 @@ dagr_status layout_set(struct array *array, const dagr_buffer_desc *desc)
         TRY(allocate_on_host(array, &reach));
     array->pinning.memory = array->host;
     array->pinning.size = array->runtime->pins_memory ? reach : 0;
-    array->pinning.read_only = array->constant;
     return DAGR_OK;
 }
 

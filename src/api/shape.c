@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-dagr_status shape_measure(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK], size_t *items)
+dagr_status shape_extents(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK])
 {
     if (shape->rank > DAGR_MAX_RANK)
         return FAIL(DAGR_ERROR_LIMIT, "has %zu dimensions, and the limit is %d", shape->rank,
@@ -11,13 +11,18 @@ dagr_status shape_measure(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK],
         if (shape->extent[d])
             return FAIL(DAGR_ERROR_INVALID, "has an extent beyond its rank of %zu: use DAGR_SHAPE",
                         shape->rank);
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
+        extent[d] = d < shape->rank ? shape->extent[d] : 1;
+    return DAGR_OK;
+}
 
+dagr_status shape_measure(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK], size_t *items)
+{
+    TRY(shape_extents(shape, extent));
     bool too_large = false;
     *items = 1;
-    for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
-        extent[d] = d < shape->rank ? shape->extent[d] : 1;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
         too_large |= __builtin_mul_overflow(*items, extent[d], items) || *items > PTRDIFF_MAX;
-    }
     if (too_large)
         return FAIL(DAGR_ERROR_LIMIT, "is too large: %zu x %zu x %zu is 2^63 or more", extent[0],
                     extent[1], extent[2]);
@@ -26,8 +31,7 @@ dagr_status shape_measure(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK],
 
 static dagr_status measure_group(const dagr_shape *group, struct grid *grid)
 {
-    size_t items;
-    TRY(shape_measure(group, grid->group, &items));
+    TRY(shape_extents(group, grid->group));
     if (!group->rank) {
         memset(grid->group, 0, sizeof grid->group);
         return DAGR_OK;

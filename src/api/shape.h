@@ -4,8 +4,9 @@
 
 #include "graph/task.h"
 
-/* Sets `extent`, with 1 for missing dimensions, and their product. The message of an error says
- * what is wrong, and the caller adds whose shape it was. */
+/* These set `extent`, with 1 for missing dimensions, and the second their product too. The message
+ * of an error says what is wrong, and the caller adds whose shape it was. */
+dagr_status shape_extents(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK]);
 dagr_status shape_measure(const dagr_shape *shape, size_t extent[DAGR_MAX_RANK], size_t *items);
 
 /* The task's range and group. */

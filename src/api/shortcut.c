@@ -14,7 +14,7 @@ static struct history *bind_if_idle(const struct territory *territory, const dag
     dagr_buffer *buffer = (dagr_buffer *)arg->object;
     struct array *array = buffer->array;
     unsigned mode = access_modes[arg->kind];
-    if (LOAD_RELAXED(&array->location) != territory || mode & array->unusual_modes ||
+    if (LOAD_RELAXED(&array->location) != territory || mode & LOAD_RELAXED(&array->unusual_modes) ||
         LOAD_RELAXED(&array->replicas))
         return NULL;
 

@@ -30,6 +30,7 @@ struct spread {
     struct selection devices;
 
     pthread_mutex_t lock; /* for all below; not held while submitting */
+    size_t favourite;
     struct member members[MAX_SELECTED];
     struct forecast *forecasts[FORECASTS]; /* by hash; a newcomer displaces another */
     struct sample samples[MOST_SAMPLES];
@@ -51,6 +52,9 @@ dagr_status spread_create(const struct selection *selection, struct spread **spr
     if (!*spread)
         return OUT_OF_MEMORY();
     (*spread)->devices = *selection;
+    for (size_t i = selection->count; i--;)
+        if (selection->entries[i]->info.is_gpu)
+            (*spread)->favourite = i;
     pthread_mutex_init(&(*spread)->lock, NULL);
     return DAGR_OK;
 }
@@ -70,6 +74,14 @@ void spread_destroy(struct spread *spread)
 const struct selection *spread_devices(const struct spread *spread)
 {
     return &spread->devices;
+}
+
+const struct device_entry *spread_favourite(struct spread *spread)
+{
+    pthread_mutex_lock(&spread->lock);
+    const struct device_entry *entry = spread->devices.entries[spread->favourite];
+    pthread_mutex_unlock(&spread->lock);
+    return entry;
 }
 
 /* ---- Learning ---- */
@@ -247,6 +259,7 @@ static void note_placed(dagr_queue *queue, const struct prospect *prospect,
     bool shares = !spread->devices.entries[choice->device]->backend && !desc->range.rank;
     pthread_mutex_lock(&spread->lock);
     struct member *member = &spread->members[choice->device];
+    spread->favourite = choice->device;
     member->last_task = task;
     member->last_end = MAX(member->last_end, end);
     member->busy_until += choice->duration / (shares ? (double)queue->runtime->pool.seat_count : 1);

@@ -47,6 +47,21 @@ struct movement movement_slice(const struct movement *movement, size_t dimension
     return slice;
 }
 
+bool movement_part(const struct movement *movement, size_t limit, size_t index,
+                   struct movement *part)
+{
+    *part = *movement;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
+        size_t extent = movement->extent[d], step = MIN(limit, extent),
+               count = (extent - 1) / step + 1;
+        size_t begin = index % count * step;
+        *part = movement_slice(part, d, begin, MIN(begin + step, extent));
+        index /= count;
+        limit /= step;
+    }
+    return index == 0;
+}
+
 static char *row_of(const struct site *site, size_t row, size_t plane)
 {
     return (char *)site->memory + site->offset + row * site->pitch[1] + plane * site->pitch[2];

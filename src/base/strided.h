@@ -37,6 +37,11 @@ void movement_simplify(struct movement *movement);
 struct movement movement_slice(const struct movement *movement, size_t dimension, size_t begin,
                                size_t end);
 
+/* Sets the `index`th of the parts, each of at most `limit` bytes, that make up the movement.
+ * Returns false if there are not that many. */
+bool movement_part(const struct movement *movement, size_t limit, size_t index,
+                   struct movement *part);
+
 /* Both sites must be on the host. */
 void movement_copy(const struct movement *movement);
 void movement_fill(const struct movement *movement, const void *pattern, size_t pattern_size);

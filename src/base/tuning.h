@@ -112,13 +112,18 @@ enum {
     /* The age at which an idle device's clock is compared with the host's again. */
     CLOCK_ANCHOR_LIFE = 100 * MILLISECOND,
     /* Copies go in pieces, so that exit need not wait for a whole one. */
-    TRANSFER_PIECE = 64 << 20,
+    TRANSFER_PIECE = 256 << 20,
     /* The default budget, in hundredths of the memory that is free. The rest is for rounding, code
      * and libraries. */
     BUDGET_PERCENT = 88,
     /* Pinning host memory costs about what one copy of it does, and makes later ones several times
-     * faster. It is done once this much of a buffer, and half of it, is due to move. */
+     * faster. It is done once more than all of a buffer, and at least this much, is due to move. */
     LEAST_WORTH_PINNING = 4 << 20,
+    /* Until then, a copy this large is shared among threads, up to half of the cores. Their buffers
+     * fit in a core's own cache. */
+    LEAST_WORTH_STAGING = 8 << 20,
+    STAGING_THREADS = 6,
+    STAGING_BUFFER = 1 << 20,
     /* The pool keeps free blocks up to this fraction of a device's memory. */
     POOL_SHARE_DIVISOR = 4,
     /* How long exit waits for threads to leave a driver before it goes on regardless. */

@@ -91,10 +91,17 @@ static void cuda_free_pointer(void *context, dagr_memory_kind kind, void *pointe
     (kind == DAGR_MEMORY_HOST ? cuda.cuMemFreeHost : cuda.cuMemFree)(pointer);
 }
 
-static dagr_status cuda_pin(void *host, size_t size, bool read_only)
+/* Never as read-only: that would apply to whole pages, which may hold a neighbour that is written.
+ */
+static dagr_status cuda_pin(void *host, size_t size)
 {
-    return CUDA(cuMemHostRegister, host, size,
-                CU_MEMHOST_PORTABLE | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
+    return CUDA(cuMemHostRegister, host, size, CU_MEMHOST_PORTABLE);
+}
+
+static bool cuda_is_pinned(void *host)
+{
+    unsigned flags;
+    return !cuda.cuMemHostGetFlags(&flags, host);
 }
 
 static void cuda_unpin(void *host)
@@ -226,6 +233,7 @@ const struct backend cuda_backend = {
     .free_pointer = cuda_free_pointer,
     .pin = cuda_pin,
     .unpin = cuda_unpin,
+    .is_pinned = cuda_is_pinned,
     .build = cuda_build,
     .unload = cuda_unload,
     .create_stream = cuda_create_stream,

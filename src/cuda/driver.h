@@ -12,7 +12,6 @@ enum {
     CU_MEMORYTYPE_UNIFIED = 4,
     CU_MEM_ATTACH_GLOBAL = 1,
     CU_MEMHOST_PORTABLE = 1, /* for allocating and for registering */
-    CU_MEMHOSTREGISTER_READ_ONLY = 8,
     CU_STREAM_NON_BLOCKING = 1,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, /* Y and Z follow */
@@ -57,6 +56,7 @@ struct cuda_rectangle {
     X(cuMemFreeHost, "", void *)                                                                   \
     X(cuMemHostRegister, "_v2", void *, size_t, unsigned)                                          \
     X(cuMemHostUnregister, "", void *)                                                             \
+    X(cuMemHostGetFlags, "", unsigned *, void *)                                                   \
     X(cuMemcpyAsync, "", void *, const void *, size_t, void *)                                     \
     X(cuMemcpy2DAsync, "_v2", const struct cuda_rectangle *, void *)                               \
     X(cuMemsetD8Async, "", void *, uint8_t, size_t, void *)                                        \

@@ -70,8 +70,9 @@ struct backend {
     void (*free_pointer)(void *context, dagr_memory_kind kind, void *pointer);
     dagr_status (*adopt)(void *context, void *pointer, size_t size, void **memory);
 
-    dagr_status (*pin)(void *host, size_t size, bool read_only); /* both may be NULL */
+    dagr_status (*pin)(void *host, size_t size); /* all three may be NULL */
     void (*unpin)(void *host);
+    bool (*is_pinned)(void *host);
 
     /* `unload` is called whether or not `build` succeeds. */
     dagr_status (*build)(const struct device_entry *entry, void *context,

@@ -90,6 +90,7 @@ void device_close(struct device *device)
     for (size_t i = 0; i < DIRECTIONS; i++) {
         if (device->transfers[i].stream && has_driver)
             context->backend->destroy_stream(device->transfers[i].stream);
+        staging_destroy(&device->transfers[i].staging, has_driver);
         lane_destroy(&device->transfers[i].lane);
     }
     if (has_driver)

@@ -26,6 +26,14 @@ dagr_status move_copy(const struct backend *backend, void *stream, struct moveme
     return DAGR_OK;
 }
 
+dagr_status move_and_wait(const struct backend *backend, void *stream,
+                          const struct movement *movement)
+{
+    dagr_status status = move_copy(backend, stream, *movement);
+    dagr_status drained = backend->drain(stream);
+    return status ? status : drained;
+}
+
 /* Has the driver fill as much of the first row as it can, or else writes one pattern. */
 static dagr_status seed_fill(const struct backend *backend, void *stream, struct movement *seed,
                              const void *pattern, size_t pattern_size)

@@ -11,7 +11,7 @@ static size_t pinned_bytes;
 static bool is_worth_pinning(const struct pinning *pinning, const struct context *context)
 {
     return context->backend->pin && pinning->size >= LEAST_WORTH_PINNING / 16 && !pinning->tried &&
-           pinning->bytes_due >= MAX(pinning->size / 2, LEAST_WORTH_PINNING);
+           pinning->bytes_due > MAX(pinning->size, LEAST_WORTH_PINNING);
 }
 
 /* Memory that the driver will not pin, or that is pinned already, is copied as it is. */
@@ -19,7 +19,7 @@ static void pin(struct pinning *pinning, struct context *context)
 {
     size_t most = (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
     if (!atomic_exchange(&pinning->tried, true) && pinned_bytes + pinning->size <= most &&
-        !context->backend->pin(pinning->memory, pinning->size, pinning->read_only)) {
+        !context->backend->pin(pinning->memory, pinning->size)) {
         pinning->context = context;
         pinned_bytes += pinning->size;
     }

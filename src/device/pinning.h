@@ -7,8 +7,7 @@
 /* It is all or nothing, because CUDA refuses a copy, a user's too, that spans two pinned ranges. */
 struct pinning {
     void *memory;
-    size_t size; /* 0 if it is not to be pinned */
-    bool read_only;
+    size_t size;                /* 0 if it is not to be pinned */
     _Atomic uint64_t bytes_due; /* to have been moved, counting transfers that have not run yet */
     atomic_bool tried;
     struct context *context; /* that pinned it, or NULL */

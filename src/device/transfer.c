@@ -1,5 +1,6 @@
 #include "device/transfer.h"
 
+#include "base/cores.h"
 #include "device/move.h"
 #include "graph/invalid.h"
 
@@ -47,52 +48,36 @@ dagr_status transfer_send(struct context *context, void *stream, struct task *ta
 
 /* ---- In a lane ---- */
 
-static dagr_status copy_and_wait(const struct transfer_lane *lane, const struct movement *movement)
+static dagr_status move_to_or_from_host(struct transfer_lane *lane, const struct movement *piece)
 {
     const struct backend *backend = lane->context->backend;
-    dagr_status status = move_copy(backend, lane->stream, *movement);
-    dagr_status drained = backend->drain(lane->stream);
-    return status ? status : drained;
+    const struct site *host = piece->to.on_host ? &piece->to : &piece->from;
+    if (movement_bytes(piece) >= LEAST_WORTH_STAGING && lane->staging_threads > 1 &&
+        backend->is_pinned && !backend->is_pinned((char *)host->memory + host->offset) &&
+        !staging_copy(&lane->staging, piece, lane->staging_threads))
+        return DAGR_OK;
+    /* CUDA refuses host memory of which only some is pinned, whoever pinned it. */
+    return move_and_wait(backend, lane->stream, piece) ? staging_copy(&lane->staging, piece, 1)
+                                                       : DAGR_OK;
 }
 
-/* CUDA refuses host memory of which only some is pinned, whoever pinned it. */
-static dagr_status copy_through_buffer(const struct transfer_lane *lane,
-                                       const struct movement *movement)
-{
-    void *buffer = malloc(movement_bytes(movement));
-    if (!buffer)
-        return OUT_OF_MEMORY();
-    struct movement first = *movement, second = *movement;
-    first.to = second.from = site_packed(buffer, movement->extent);
-    if (movement->from.on_host)
-        movement_copy(&first);
-    dagr_status status = copy_and_wait(lane, movement->from.on_host ? &second : &first);
-    if (movement->to.on_host && !status)
-        movement_copy(&second);
-    free(buffer);
-    return status;
-}
-
-static dagr_status move_piece(const struct transfer_lane *lane, const struct transfer *transfer,
+static dagr_status move_piece(struct transfer_lane *lane, const struct transfer *transfer,
                               const struct movement *piece)
 {
     if (transfer->to && transfer->from)
-        return copy_and_wait(lane, piece);
+        return move_and_wait(lane->context->backend, lane->stream, piece);
     pinning_begin_copy(transfer->pinning, lane->context);
-    dagr_status status = copy_and_wait(lane, piece) ? copy_through_buffer(lane, piece) : DAGR_OK;
+    dagr_status status = move_to_or_from_host(lane, piece);
     pinning_end_copy();
     return status;
 }
 
-static dagr_status move_all(const struct transfer_lane *lane, const struct transfer *transfer)
+static dagr_status move_all(struct transfer_lane *lane, const struct transfer *transfer)
 {
     struct context *context = lane->context;
-    struct movement all = transfer->movement;
+    struct movement all = transfer->movement, piece;
     movement_simplify(&all);
-    size_t d = all.extent[2] > 1 ? 2 : all.extent[1] > 1 ? 1 : 0;
-    size_t step = MAX(TRANSFER_PIECE / (movement_bytes(&all) / all.extent[d]), 1);
-    for (size_t begin = 0; begin < all.extent[d]; begin += step) {
-        struct movement piece = movement_slice(&all, d, begin, MIN(begin + step, all.extent[d]));
+    for (size_t i = 0; movement_part(&all, TRANSFER_PIECE, i, &piece); i++) {
         TRY(context_enter(context));
         dagr_status status = move_piece(lane, transfer, &piece);
         context_leave(context);
@@ -107,7 +92,7 @@ static dagr_status move_all(const struct transfer_lane *lane, const struct trans
 
 static struct interval run_transfer(struct lane *base, struct task *task)
 {
-    const struct transfer_lane *lane = CONTAINER_OF(base, struct transfer_lane, lane);
+    struct transfer_lane *lane = CONTAINER_OF(base, struct transfer_lane, lane);
     const struct transfer *transfer = task->chore;
     struct context *context = lane->context;
     if (!prepare_transfer(context->graph, task))
@@ -115,7 +100,9 @@ static struct interval run_transfer(struct lane *base, struct task *task)
     if (context->fault || move_all(lane, transfer)) {
         /* Later tasks count on this copy, so the device cannot go on without it. */
         context_lose(context);
-        if (!transfer->to)
+        if (transfer->to)
+            failure_log_add(task->log, context_loss(context));
+        else
             lose_data(context->graph, task);
     }
     return (struct interval){0};
@@ -126,5 +113,6 @@ void transfer_lane_init(struct transfer_lane *lane, struct context *context,
 {
     lane_init(&lane->lane, context->graph, direction == INWARD ? "dagr-upload" : "dagr-download",
               run_transfer, 1);
-    lane->context = context;
+    lane->context = lane->staging.context = context;
+    lane->staging_threads = cores_available() / 2;
 }

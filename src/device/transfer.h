@@ -9,6 +9,7 @@
 #include "cpu/lane.h"
 #include "device/heap.h"
 #include "device/pinning.h"
+#include "device/staging.h"
 
 enum direction { INWARD, OUTWARD, DIRECTIONS };
 
@@ -26,6 +27,8 @@ struct transfer_lane {
     struct lane lane;
     struct context *context;
     void *stream;
+    struct staging staging;
+    size_t staging_threads;
 };
 
 void transfer_lane_init(struct transfer_lane *lane, struct context *context,

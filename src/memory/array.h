@@ -37,9 +37,10 @@ struct array {
     bool constant, is_token, has_shape;
 
     /* Under the lock of the territory that it lies in. */
-    bool ended;                /* only views are left */
-    uint8_t unusual_modes;     /* that an access cannot have without a closer look */
-    struct history *undivided; /* the history of all of it; NULL while that is in several cells */
+    atomic_bool released;       /* only its pending tasks may still submit more */
+    bool ended;                 /* only views are left */
+    atomic_uchar unusual_modes; /* that an access cannot have without a closer look */
+    struct history *undivided;  /* the history of all of it; NULL while that is in several cells */
     _Atomic(struct replicas *) replicas; /* NULL until it is first used on a device */
     struct history first_history;        /* used until it is first divided */
     struct regions *histories;
