@@ -259,7 +259,7 @@ dagr_status dagr_device_get_sized(size_t index, dagr_device_info *info, size_t i
 dagr_status dagr_device_find_sized(const char *device, dagr_device_info *info, size_t info_size)
 {
     REQUIRE(info);
-    struct selection selection;
+    struct selection selection = {0};
     TRY(catalog_find(device, &selection));
     sized_write(info, info_size, &selection.entries[0]->info, sizeof *info);
     return DAGR_OK;

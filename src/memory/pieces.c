@@ -55,9 +55,9 @@ static bool serves(const struct device *device, const struct box *held, const st
 
 /* ---- Evicting ---- */
 
-static void free_piece(struct piece *piece, struct task_ref idle_after)
+static void free_piece(struct replicas *replicas, struct piece *piece, struct task_ref idle_after)
 {
-    spans_remove(&piece->array->replicas->pieces, &piece->span);
+    spans_remove(&replicas->pieces, &piece->span);
     list_remove(&piece->by_age);
     heap_free(&piece->device->heap, piece->block, idle_after);
     free(piece->users.items);
@@ -76,7 +76,7 @@ static dagr_status evict(const struct plan *plan, struct piece *piece)
     REGIONS_FOR_EACH (struct holders, holders, &walk, regions, &piece->box)
         holders_remove(holders, piece);
     regions_tidy(regions, &piece->box);
-    free_piece(piece, idle_after);
+    free_piece(piece->array->replicas, piece, idle_after);
     return DAGR_OK;
 }
 
@@ -394,7 +394,7 @@ void pieces_free_all(struct replicas *replicas)
 {
     while (replicas->pieces) {
         struct piece *piece = CONTAINER_OF(replicas->pieces, struct piece, span);
-        free_piece(piece, piece->block->idle_after);
+        free_piece(replicas, piece, piece->block->idle_after);
     }
     struct piece *home = replicas->home;
     if (!home)
