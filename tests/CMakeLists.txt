@@ -6,10 +6,12 @@ find_program(SPIRV_AS spirv-as REQUIRED)
 # Objects rather than an archive, so that the sanitizers' hooks are linked in though nothing calls
 # them.
 add_library(test_support OBJECT
+    support/boxes.c
     support/check.c
     support/child.c
     support/fixture.c
     support/gate.c
+    support/grid.c
     support/kernels.c
     support/sanitizers.c
     support/suite.c
@@ -24,16 +26,21 @@ function(add_topic topic)
 endfunction()
 
 foreach(topic
-        bad_input barriers buffers deadlock descriptors devices events failure growth kernels large
-        mappings movement order process progress ranges settings threads times)
+        bad_input barriers boxes buffers commute deadlock descriptors devices events eviction failure
+        growth kernels large mappings movement order pitches placement pointers priorities process
+        progress ranges reduce settings threads times tracking views)
     add_topic(${topic})
 endforeach()
 
-add_topic(random random/generate.c random/oracle.c random/run.c)
+add_topic(random
+    random/blend.c random/generate.c random/oracle.c random/order.c random/regions.c random/run.c
+    random/traffic.c)
 
-add_topic(native support/cuda.c support/stream.c)
-target_compile_definitions(test_native PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_link_libraries(test_native PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+foreach(topic native own_streams)
+    add_topic(${topic} support/cuda.c support/stream.c)
+    target_compile_definitions(test_${topic} PRIVATE CL_TARGET_OPENCL_VERSION=200)
+    target_link_libraries(test_${topic} PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endforeach()
 
 # The SPIR-V module is compiled in, so that the test needs no file at run time.
 set(module ${CMAKE_CURRENT_BINARY_DIR}/add_spirv)

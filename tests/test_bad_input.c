@@ -181,7 +181,8 @@ static void a_task_with_a_bad_argument_is_refused(void)
     assert_arg_refused(DAGR_ERROR_INVALID, dagr_value(bytes, 0));
     assert_arg_refused(DAGR_ERROR_INVALID, dagr_pitch(NULL, 0));
     assert_arg_refused(DAGR_ERROR_INVALID, dagr_pitch(row, DAGR_MAX_RANK));
-    assert_arg_refused(DAGR_ERROR_UNSUPPORTED, (dagr_arg){DAGR_ARG_READ, row, 0, {NULL, bytes}});
+    assert_arg_refused(DAGR_ERROR_UNSUPPORTED,
+                       (dagr_arg){.kind = DAGR_ARG_READ, .object = row, .reserved = bytes});
     assert_arg_refused(DAGR_ERROR_LIMIT, dagr_value(bytes, DAGR_MAX_VALUE_SIZE + 1));
 }
 

@@ -81,11 +81,17 @@ static void fields_that_an_older_program_lacks_take_their_defaults(void)
                  DAGR_ERROR_NOT_TIMED, NULL);
 
     dagr_kernel *kernel;
-    const dagr_kernel_desc kernel_desc = {.name = "old", .cpu = mix_on_host, .host = count_call};
+    const dagr_kernel_desc kernel_desc = {.name = "old", .cpu = count_call, .host = count_call};
     size = offsetof(dagr_kernel_desc, min_chunk);
     assert_ok(dagr_kernel_create_sized(test.runtime, truncated(&kernel_desc, size), size, &kernel));
 
-    dagr_buffer *x = make_words("x"), *y = make_words("y");
+    dagr_buffer *x, *y = make_words("y");
+    const dagr_buffer_desc buffer_desc = {.element_size = sizeof(uint32_t),
+                                          .shape = DAGR_SHAPE(WORDS),
+                                          .pitch = {9},
+                                          .device = "abacus"};
+    size = offsetof(dagr_buffer_desc, pitch);
+    assert_ok(dagr_buffer_create_sized(test.runtime, truncated(&buffer_desc, size), size, &x));
     const dagr_fill_desc fill = {.to = x, .value = WORD(5), .after_count = 1};
     size = offsetof(dagr_fill_desc, profiling);
     assert_ok(dagr_fill_sized(queue, truncated(&fill, size), size, NULL));
@@ -112,6 +118,7 @@ static void fields_that_only_a_newer_program_has_must_be_zero(void)
         const NEWER(dagr_fill_desc) f = {{.to = x, .value = WORD(5 + added)}, added};
         const NEWER(dagr_task) t = {{ADD(x, 1)}, added};
         const NEWER(dagr_copy_desc) c = {{.from = x, .to = y}, added};
+        const NEWER(dagr_memcpy_desc) m = {{.size = 0}, added};
 
         const dagr_status expected = added ? DAGR_ERROR_UNSUPPORTED : DAGR_OK;
         assert_error(dagr_runtime_create_sized(&r.known, sizeof r, &runtime), expected, NULL);
@@ -124,6 +131,7 @@ static void fields_that_only_a_newer_program_has_must_be_zero(void)
         assert_error(dagr_fill_sized(test.cpu, &f.known, sizeof f, NULL), expected, NULL);
         assert_error(dagr_submit_sized(test.cpu, &t.known, sizeof t, NULL), expected, NULL);
         assert_error(dagr_copy_sized(test.cpu, &c.known, sizeof c, NULL), expected, NULL);
+        assert_error(dagr_memcpy_sized(test.cpu, &m.known, sizeof m, NULL), expected, NULL);
         assert_words(y, 6, 0);
         if (!added)
             assert_ok(dagr_runtime_destroy(runtime));

@@ -78,13 +78,15 @@ static void a_device_that_does_not_exist_is_named_in_the_error(void)
 {
     assert_no_queue("opencl:99", DAGR_ERROR_NO_DEVICE, "opencl:99");
     assert_no_queue("cuda:99,gpu:98", DAGR_ERROR_NO_DEVICE, "gpu:98");
+    assert_no_queue("cpu+opencl:99", DAGR_ERROR_NO_DEVICE, "opencl:99");
 }
 
 static void a_string_that_makes_no_sense_is_refused_even_if_another_entry_would_do(void)
 {
-    static const char *const strings[] = {"abacus",    "cuda:",      "cuda:x",     "opencl:-1",
-                                          "opencl:0x", "opencl:0:0", "abacus,cpu", "cpu,abacus",
-                                          "cpu,",      "cpus",       ","};
+    static const char *const strings[] = {"abacus",    "cuda:",       "cuda:x",     "opencl:-1",
+                                          "opencl:0x", "opencl:0:0",  "abacus,cpu", "cpu,abacus",
+                                          "cpu,",      "cpus",        ",",          "cpu+",
+                                          "+cpu",      "cpu++opencl", "cpu+abacus", "all:0"};
     for (size_t i = 0; i < LENGTH(strings); i++)
         assert_no_queue(strings[i], DAGR_ERROR_INVALID, strings[i]);
 }

@@ -90,6 +90,56 @@ static void copies_and_fills_reach_beyond_4_gib(void)
     munmap(target, bytes);
 }
 
+/* Far enough along a dimension of words that no byte offset fits in 32 bits. */
+#define FAR (FOUR_GIB / sizeof(uint32_t) + 5)
+
+/* Both boxes have BOX_WORDS words. The device has no room for more than them. */
+enum { BOX_WORDS = 12 };
+
+static void use_far_boxes(dagr_buffer_desc desc, const dagr_box *first, const dagr_box *second)
+{
+    desc.element_size = sizeof(uint32_t);
+    dagr_buffer *x = make_buffer(desc);
+    dagr_buffer *packed = BUFFER(.element_size = sizeof(uint32_t), .shape = DAGR_SHAPE(BOX_WORDS));
+    dagr_buffer *view = make_view(x, first);
+    FILL(test.cpu, .to = x, .box = first, .value = WORD(3));
+    POST(test.queue, SCRAMBLE(dagr_update(view), first->shape, 2, 1));
+    COPY(test.queue, .from = view, .to = x, .to_box = second);
+    COPY(test.cpu, .from = x, .from_box = second, .to = packed);
+    assert_words(packed, 7, 1);
+    assert_ok(dagr_buffer_destroy(packed));
+    assert_ok(dagr_buffer_destroy(x));
+}
+
+static void boxes_and_pitches_reach_beyond_4_gib(void)
+{
+    if (UNDER_TSAN)
+        skip_because("ThreadSanitizer's shadow of 4 GiB is too large");
+    if (test.device.backend != DAGR_BACKEND_CPU)
+        set_budget(sizeof(uint32_t) * 2 * BOX_WORDS);
+    uint32_t *words = map_zeros();
+    const size_t row = 1 << 15, plane = FAR / 2;
+
+    use_far_boxes((dagr_buffer_desc){.host = words, .shape = DAGR_SHAPE(FAR + 100)},
+                  BOX1(FAR - 11, BOX_WORDS), BOX1(FAR + 50, BOX_WORDS));
+    assert_sequence(words + FAR - 11, BOX_WORDS, 7, 1);
+    assert_sequence(words + FAR + 50, BOX_WORDS, 7, 1);
+
+    use_far_boxes((dagr_buffer_desc){.host = words, .shape = DAGR_SHAPE(400, 2), .pitch = {1, FAR}},
+                  BOX2(100, 0, 6, 2), BOX2(200, 0, 6, 2));
+    assert_sequence(words + FAR + 200, 6, 13, 1);
+
+    use_far_boxes(
+        (dagr_buffer_desc){.host = words, .shape = DAGR_SHAPE(400, 2, 3), .pitch = {1, 500, plane}},
+        BOX3(300, 0, 0, 2, 2, 3), BOX3(310, 0, 0, 2, 2, 3));
+    assert_sequence(words + 2 * plane + 500 + 310, 2, 17, 1);
+    assert_sequence(words, 100, 0, 0);
+    munmap(words, bytes);
+
+    use_far_boxes((dagr_buffer_desc){.shape = DAGR_SHAPE(row, row + 10)}, BOX2(9, row - 1, 4, 3),
+                  BOX2(row - 4, row + 7, 4, 3));
+}
+
 static int count_points(const dagr_chunk *chunk)
 {
     size_t points = 1;
@@ -117,6 +167,7 @@ int main(int argc, char **argv)
 {
     const test_case cases[] = {
         TEST(ALL, copies_and_fills_reach_beyond_4_gib),
+        TEST(ALL, boxes_and_pitches_reach_beyond_4_gib),
         TEST(CPU, a_range_may_have_more_than_2_to_the_32_points),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));

@@ -1,13 +1,9 @@
 /* Data follows the tasks, and only what is missing moves. */
 #include "support/support.h"
 
-/* Waits for the queue, then compares the totals, in buffers of WORDS words. */
+/* Counts in buffers of WORDS words. */
 #define assert_moved(queue, uploads, downloads)                                                    \
-    do {                                                                                           \
-        assert_ok(dagr_queue_wait(queue));                                                         \
-        assert_int_equal(stats_now().bytes_uploaded, (uploads)*WORDS_BYTES);                       \
-        assert_int_equal(stats_now().bytes_downloaded, (downloads)*WORDS_BYTES);                   \
-    } while (0)
+    assert_words_moved(queue, (uploads)*WORDS, (downloads)*WORDS)
 
 static dagr_buffer *make_input(void)
 {

@@ -16,15 +16,9 @@ static int fill_around_a_stall(const dagr_chunk *chunk)
     return 0;
 }
 
-static int just_stall(const dagr_chunk *chunk)
-{
-    stream_stall(chunk->stream, chunk->user_data);
-    return 0;
-}
-
 static dagr_event *submit_stall(struct stall *stall, dagr_buffer *token)
 {
-    return SUBMIT(test.queue, .kernel = make_caller("staller", just_stall, stall),
+    return SUBMIT(test.queue, .kernel = make_staller("staller", stall),
                   DAGR_ARGS(dagr_update(token)));
 }
 
@@ -236,8 +230,8 @@ static dagr_event *cause_a_fault(dagr_buffer *token)
                       .kernel = KERNEL(.name = "culprit", .cuda_source = CUDA_PRELUDE
                                                           "KERNEL culprit() { asm(\"trap;\"); }"));
     struct stall *stall = make_stall();
-    dagr_event *event = SUBMIT(test.queue, .kernel = make_caller("culprit", just_stall, stall),
-                               DAGR_ARGS(dagr_update(token)));
+    dagr_event *event =
+        SUBMIT(test.queue, .kernel = make_staller("culprit", stall), DAGR_ARGS(dagr_update(token)));
     await_stall(stall);
     sleep_ns(GRACE_NS); /* lets Dagr put its own marker behind the stall */
     fail_stall(stall);
@@ -252,6 +246,7 @@ static void lose_the_device(void)
     dagr_buffer *only_there = make_resident_words("only there");
     dagr_buffer *also_here = make_resident_words("also here"), *token = make_token();
     assert_words(also_here, 0, 0);
+    dagr_queue *with_cpu = make_queue_over(test.device_id, "cpu");
     struct gate *gate = shut_gate(test.cpu, NULL);
     dagr_event *pending = SUBMIT(test.queue, NOTHING, DAGR_AFTER(gate->event));
 
@@ -268,6 +263,8 @@ static void lose_the_device(void)
     assert_words(also_here, 2, 0);
     POST(elsewhere, IOTA(only_there, 4));
     assert_words(only_there, 4, 1);
+    POST(with_cpu, ADD(only_there, 1));
+    assert_words(only_there, 5, 1);
     fixture_close();
 }
 

@@ -1,11 +1,6 @@
 /* How a range is cut into chunks, groups and work-items. */
 #include "support/support.h"
 
-static size_t extent_of(dagr_shape shape, size_t dimension)
-{
-    return dimension < shape.rank ? shape.extent[dimension] : 1;
-}
-
 static size_t points_in(const dagr_chunk *chunk)
 {
     size_t points = 1;
@@ -18,13 +13,13 @@ static size_t points_in(const dagr_chunk *chunk)
 static void assert_each_point_runs_once(dagr_shape range, dagr_shape group)
 {
     const size_t nx = extent_of(range, 0), ny = extent_of(range, 1), nz = extent_of(range, 2);
-    dagr_buffer *grid =
+    dagr_buffer *padded =
         BUFFER(.element_size = sizeof(uint32_t), .shape = DAGR_SHAPE(nx + 1, ny + 1, nz + 1));
     POST(test.queue, .kernel = kernels.stamp, .range = range, .group = group,
-         DAGR_ARGS(dagr_pitch(grid, 1), dagr_pitch(grid, 2), dagr_update(grid)));
+         DAGR_ARGS(dagr_pitch(padded, 1), dagr_pitch(padded, 2), dagr_update(padded)));
 
     dagr_mapping mapping;
-    assert_ok(dagr_map(dagr_read(grid), &mapping));
+    assert_ok(dagr_map(dagr_read(padded), &mapping));
     const uint32_t *words = mapping.data;
     for (size_t at = 0; at < (nx + 1) * (ny + 1) * (nz + 1); at++) {
         const bool inside = at % mapping.pitch[1] < nx &&
@@ -34,7 +29,7 @@ static void assert_each_point_runs_once(dagr_shape range, dagr_shape group)
             fail_at(HERE, "word %zu around %zu x %zu x %zu is %u", at, nx, ny, nz, words[at]);
     }
     assert_ok(dagr_unmap(&mapping));
-    assert_ok(dagr_buffer_destroy(grid));
+    assert_ok(dagr_buffer_destroy(padded));
 }
 
 static void a_range_of_any_shape_covers_each_point_once(void)

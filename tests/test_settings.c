@@ -34,7 +34,11 @@ static void a_number_that_makes_no_sense_is_refused(void)
     for (size_t i = 0; i < LENGTH(values); i++) {
         assert_setting_refused("DAGR_THREADS", values[i], DAGR_ERROR_INVALID);
         assert_setting_refused("DAGR_IN_PLACE", values[i], DAGR_ERROR_INVALID);
+        assert_setting_refused("DAGR_MEMORY_BUDGET", values[i], DAGR_ERROR_INVALID);
     }
+    static const char *const budgets[] = {"G", "1.5G", "1KK", "-1M", "17179869185G"};
+    for (size_t i = 0; i < LENGTH(budgets); i++)
+        assert_setting_refused("DAGR_MEMORY_BUDGET", budgets[i], DAGR_ERROR_INVALID);
     assert_setting_refused("DAGR_THREADS", "0", DAGR_ERROR_INVALID);
     assert_setting_refused("DAGR_THREADS", "4097", DAGR_ERROR_INVALID);
     assert_setting_refused("DAGR_IN_PLACE", "2", DAGR_ERROR_INVALID);

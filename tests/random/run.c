@@ -1,4 +1,4 @@
-#include "random/program.h"
+#include "random/blend.h"
 
 typedef struct runner {
     const struct program *program;
@@ -6,8 +6,8 @@ typedef struct runner {
     size_t current; /* the step being taken */
     dagr_queue *queues[QUEUES];
     dagr_queue *callers; /* runs the tasks that make calls on the driver's behalf */
-    dagr_buffer *buffers[BUFFERS];
-    dagr_kernel *host_mix, *gate, *call_from_host, *call_from_kernel;
+    dagr_buffer *handles[HANDLES];
+    dagr_kernel *gate, *call_from_host, *call_from_kernel;
     dagr_event *events[STEPS];
     dagr_mapping mapping;
     latch gates_opened;
@@ -21,69 +21,106 @@ static int block_until_released(const dagr_chunk *chunk)
     return 0;
 }
 
-static dagr_arg arg_for(const runner *self, const struct step *step, size_t index)
+static dagr_event **place_for_event(runner *self, const struct step *step)
 {
-    const buffer_access access = step->accesses[index];
-    return dagr_make_arg(access.mode, self->buffers[access.buffer], 0);
+    return step->has_event ? &self->events[self->current] : NULL;
 }
 
-static dagr_status submit_kernel(runner *self, const struct step *step, dagr_task task,
-                                 dagr_event **event)
+static const dagr_box *box_for(const buffer_access *access)
 {
-    const uint32_t keep = step->accesses[2].mode == DAGR_ARG_UPDATE;
-    const uint32_t span = step->form == FORM_SINGLE ? WORDS : 1;
-    dagr_arg args[3 + MOST_ACCESSES] = {WORD(step->salt), WORD(keep), WORD(span)};
-    task.args = args;
-    task.arg_count = step->kind == STEP_MIX ? 3 : 1;
-    if (step->form != FORM_SINGLE)
-        task.range = DAGR_SHAPE(step->form == FORM_EMPTY ? 0 : WORDS);
+    return access->boxed ? &access->in_handle : NULL;
+}
 
-    if (step->kind == STEP_GATE) {
-        self->gates_shut++;
-        args[0] = dagr_value(&self->gates_shut, sizeof self->gates_shut);
-    }
-    for (size_t i = 0; i < step->access_count; i++)
+static dagr_arg arg_for(const runner *self, const struct step *step, size_t index)
+{
+    const buffer_access *access = &step->accesses[index];
+    dagr_buffer *handle = self->handles[access->handle];
+    const dagr_arg arg =
+        access->mode == DAGR_ARG_REDUCE
+            ? dagr_reduce(handle, dagr_builtin_reducer(access->reduction, DAGR_UINT32))
+            : dagr_make_arg(access->mode, handle, 0);
+    return dagr_boxed(arg, box_for(access));
+}
+
+/* Submits the task with the step's accesses from `first` on added to its arguments. */
+static dagr_status submit_with_accesses(runner *self, const struct step *step, dagr_task task,
+                                        size_t first)
+{
+    dagr_arg args[BLEND_ARGS + MOST_ACCESSES];
+    for (size_t i = 0; i < task.arg_count; i++)
+        args[i] = task.args[i];
+    for (size_t i = first; i < step->access_count; i++)
         args[task.arg_count++] = arg_for(self, step, i);
-    dagr_kernel *const by_kind[] = {
-        [STEP_MIX] = step->form == FORM_HOST ? self->host_mix : kernels.mix,
-        [STEP_IOTA] = kernels.iota,
-        [STEP_FAIL] = kernels.faulty,
-        [STEP_GATE] = self->gate,
-    };
-    task.kernel = by_kind[step->kind];
-    return dagr_submit(self->queues[step->queue], &task, event);
+    task.args = args;
+    task.priority = step->priority;
+    if (step->form == FORM_EMPTY)
+        task.range = DAGR_SHAPE(0);
+    return dagr_submit(self->queues[step->queue], &task, place_for_event(self, step));
+}
+
+#define COMMON_FIELDS .profiling = step->profiling, .after = after, .after_count = step->after_count
+
+static dagr_status submit_kernel(runner *self, const struct step *step, dagr_event *const *after)
+{
+    const dagr_arg first = arg_for(self, step, 0);
+    const dagr_shape shape = step->accesses[0].in_buffer.shape;
+    switch (step->kind) {
+    case STEP_BLEND: {
+        const dagr_arg a = arg_for(self, step, 1), b = arg_for(self, step, 2);
+        return submit_with_accesses(self, step,
+                                    (dagr_task){BLEND(step, first, a, b), COMMON_FIELDS}, 3);
+    }
+    case STEP_IOTA:
+        return submit_with_accesses(
+            self, step, (dagr_task){SCRAMBLE(first, shape, 0, step->salt), COMMON_FIELDS}, 1);
+    case STEP_GATE:
+        self->gates_shut++;
+        return submit_with_accesses(self, step,
+                                    (dagr_task){.kernel = self->gate,
+                                                DAGR_ARGS(DAGR_VALUE(self->gates_shut)),
+                                                COMMON_FIELDS},
+                                    0);
+    default:
+        return submit_with_accesses(self, step, (dagr_task){FAULTY, COMMON_FIELDS}, 0);
+    }
 }
 
 static dagr_status submit_step(runner *self, const struct step *step)
 {
     dagr_queue *queue = self->queues[step->queue];
-    dagr_event **event = step->has_event ? &self->events[self->current] : NULL;
+    dagr_event **event = place_for_event(self, step);
     dagr_event *after[MOST_AFTER] = {0};
     for (size_t i = 0; i < step->after_count; i++)
         after[i] = self->events[step->after[i]];
-    dagr_buffer *first = self->buffers[step->accesses[0].buffer];
-    dagr_buffer *second = self->buffers[step->accesses[1].buffer];
+    const buffer_access *to = &step->accesses[0], *from = &step->accesses[1];
 
-#define COMMON_FIELDS .profiling = step->profiling, .after = after, .after_count = step->after_count
     switch (step->kind) {
     case STEP_COPY:
-        return dagr_copy(queue, &(dagr_copy_desc){.from = first, .to = second, COMMON_FIELDS},
+        return dagr_copy(queue,
+                         &(dagr_copy_desc){.from = self->handles[from->handle],
+                                           .from_box = box_for(from),
+                                           .to = self->handles[to->handle],
+                                           .to_box = box_for(to),
+                                           COMMON_FIELDS},
                          event);
     case STEP_FILL:
-        return dagr_fill(
-            queue, &(dagr_fill_desc){.to = first, .value = WORD(step->salt), COMMON_FIELDS}, event);
+        return dagr_fill(queue,
+                         &(dagr_fill_desc){.to = self->handles[to->handle],
+                                           .box = box_for(to),
+                                           .value = WORD(step->salt),
+                                           COMMON_FIELDS},
+                         event);
     case STEP_PREFETCH:
-        return dagr_prefetch(queue, dagr_read(first), event);
+        return dagr_prefetch(queue, arg_for(self, step, 0), event);
     case STEP_UPDATE_HOST:
-        return dagr_update_host(queue, dagr_read(first), event);
+        return dagr_update_host(queue, arg_for(self, step, 0), event);
     case STEP_BARRIER:
         return dagr_barrier(queue, event);
     case STEP_BARRIER_AFTER:
         return dagr_barrier_after(queue, after, step->after_count, event);
     default:
-        return submit_kernel(self, step, (dagr_task){COMMON_FIELDS}, event);
+        return submit_kernel(self, step, after);
     }
-#undef COMMON_FIELDS
 }
 
 static dagr_status map(runner *self, const struct step *step)
@@ -107,11 +144,14 @@ static dagr_status release(runner *self, size_t hold)
     }
     if (seen->status != DAGR_OK)
         return DAGR_OK;
-    uint32_t *words = self->mapping.data;
-    memcpy(seen->mapped, words, WORDS_BYTES);
-    if (step->accesses[0].mode != DAGR_ARG_READ)
-        for (size_t i = 0; i < WORDS; i++)
-            words[i] = written_by_mapping(step, words[i]);
+    const layout mapped = layout_of_mapping(&self->mapping);
+    assert_memory_equal(&mapped.shape, &step->accesses[0].in_buffer.shape, sizeof mapped.shape);
+    for (size_t n = 0; n < step->accesses[0].element_count; n++) {
+        uint32_t *word = (uint32_t *)self->mapping.data + offset_in(&mapped, NULL, n);
+        seen->mapped[n] = *word;
+        if (step->accesses[0].mode != DAGR_ARG_READ)
+            *word = written_by_mapping(step, *word);
+    }
     return dagr_unmap(&self->mapping);
 }
 
@@ -128,6 +168,8 @@ static dagr_status call(runner *self, const struct step *step)
         return dagr_event_wait(self->events[step->target]);
     case STEP_WAIT_QUEUE:
         return dagr_queue_wait(self->queues[step->queue]);
+    case STEP_WONT_NEED:
+        return dagr_wont_need(self->queues[step->queue], arg_for(self, step, 0));
     default:
         return submit_step(self, step);
     }
@@ -140,7 +182,7 @@ static void take_step(runner *self)
     seen->called_ns = now_ns();
     seen->status = call(self, step);
     seen->returned_ns = now_ns();
-    if (is_task(step) || step->kind == STEP_RELEASE)
+    if (is_task(step) || step->kind == STEP_RELEASE || step->kind == STEP_WONT_NEED)
         assert_ok(seen->status);
 }
 
@@ -190,59 +232,114 @@ static void observe_event(dagr_event *event, observation *seen)
     }
 }
 
-static void create_buffers(runner *self)
+static void create_queues(runner *self)
+{
+    const dagr_device_info *devices = self->program->machine->devices;
+    for (size_t q = 0; q < QUEUES; q++) {
+        const queue_plan plan = self->program->queues[q];
+        char both[64];
+        snprintf(both, sizeof both, "%s+%s", devices[plan.device].id,
+                 devices[plan.other_device].id);
+        self->queues[q] =
+            QUEUE(.device = plan.device == plan.other_device ? devices[plan.device].id : both,
+                  .in_order = plan.in_order, .profiling = plan.profiling);
+    }
+}
+
+static void create_handles(runner *self)
 {
     for (size_t b = 0; b < DATA_BUFFERS; b++) {
-        uint32_t *words = self->record->contents[b];
-        for (size_t i = 0; i < WORDS; i++)
+        uint32_t *words = self->record->memory[b];
+        for (size_t i = 0; i < MOST_SPAN; i++)
             words[i] = initial_word(b, i);
-        self->buffers[b] = b == CONSTANT_BUFFER
-                               ? BUFFER(.constant = words, .element_size = sizeof *words,
-                                        .shape = DAGR_SHAPE(WORDS))
-                               : wrap_words("data", is_wrapped(b) ? words : NULL);
+        dagr_buffer_desc desc = describe_words("data", &self->program->layouts[b]);
+        if (b == CONSTANT_BUFFER)
+            desc.constant = words;
+        else if (is_wrapped(b))
+            desc.host = words;
+        self->handles[b] = make_buffer(desc);
     }
     for (size_t b = DATA_BUFFERS; b < BUFFERS; b++)
-        self->buffers[b] = make_token();
+        self->handles[b] = make_token();
+    for (size_t h = BUFFERS; h < HANDLES && self->program->has_boxes; h++) {
+        const handle_plan *plan = &self->program->handles[h];
+        self->handles[h] = make_view(self->handles[plan->parent], &plan->in_parent);
+    }
 }
 
-static void collect_buffers(runner *self)
+/* The box is all of the buffer, which has no gaps, or one element of it. */
+static dagr_status copy_out(dagr_buffer *buffer, const dagr_box *box, uint32_t *words)
 {
-    for (size_t b = 0; b < DATA_BUFFERS; b++) {
-        dagr_mapping mapping;
-        if (!is_wrapped(b) && dagr_map(dagr_read(self->buffers[b]), &mapping) == DAGR_OK) {
-            memcpy(self->record->contents[b], mapping.data, WORDS_BYTES);
-            assert_ok(dagr_unmap(&mapping));
-        }
-        self->record->buffer_status[b] = dagr_buffer_destroy(self->buffers[b]);
-    }
-    for (size_t b = DATA_BUFFERS; b < BUFFERS; b++)
-        assert_ok(dagr_buffer_destroy(self->buffers[b]));
+    dagr_mapping mapping;
+    const dagr_status status = dagr_map(dagr_boxed(dagr_read(buffer), box), &mapping);
+    if (status != DAGR_OK)
+        return status;
+    memcpy(words, mapping.data, volume_of(mapping.shape) * sizeof *words);
+    return dagr_unmap(&mapping);
 }
 
-void run_program(const struct program *program, const char *const *devices, struct record *record)
+static void collect_owned_memory(runner *self, size_t buffer)
+{
+    uint32_t *words = self->record->memory[buffer];
+    if (copy_out(self->handles[buffer], NULL, words) == DAGR_OK)
+        return;
+    const dagr_shape shape = self->program->layouts[buffer].shape;
+    for (size_t n = 0; n < volume_of(shape); n++) {
+        dagr_box element = {.shape.rank = shape.rank};
+        for (size_t d = 0, rest = n; d < shape.rank; rest /= shape.extent[d++]) {
+            element.offset[d] = rest % shape.extent[d];
+            element.shape.extent[d] = 1;
+        }
+        self->record->element_status[buffer][n] =
+            copy_out(self->handles[buffer], &element, &words[n]);
+    }
+}
+
+/* Half of the views go with work pending, and the others outlive their buffers. */
+static void destroy_handles(runner *self)
+{
+    for (size_t h = BUFFERS; h < HANDLES; h += 2)
+        assert_ok(dagr_buffer_destroy(self->handles[h]));
+    for (size_t b = 0; b < DATA_BUFFERS; b++) {
+        if (!is_wrapped(b))
+            collect_owned_memory(self, b);
+        self->record->buffer_status[b] = dagr_buffer_destroy(self->handles[b]);
+    }
+    for (size_t b = DATA_BUFFERS; b < BUFFERS; b++)
+        assert_ok(dagr_buffer_destroy(self->handles[b]));
+    for (size_t h = BUFFERS + 1; h < HANDLES; h += 2)
+        assert_ok(dagr_buffer_destroy(self->handles[h]));
+}
+
+void set_budgets(const machine *devices, uint64_t bytes)
+{
+    for (size_t d = 0; d < devices->device_count; d++)
+        if (devices->devices[d].backend != DAGR_BACKEND_CPU)
+            assert_ok(dagr_device_set_budget(test.runtime, devices->devices[d].id, bytes));
+}
+
+void run_program(const struct program *program, struct record *record)
 {
     memset(record, 0, sizeof *record);
     runner self = {
         .program = program,
         .record = record,
         .callers = QUEUE(.device = "cpu"),
-        .host_mix = KERNEL(.name = "host mix", .host = mix_on_host),
         .gate = KERNEL(.name = "gate", .host = block_until_released, .user_data = &self),
         .call_from_host = KERNEL(.name = "caller", .host = take_step_in_task, .user_data = &self),
         .call_from_kernel = KERNEL(.name = "caller", .cpu = take_step_in_task, .user_data = &self),
         .gates_opened = LATCH_INIT,
     };
-    for (size_t q = 0; q < QUEUES; q++) {
-        const queue_plan plan = program->queues[q];
-        self.queues[q] = QUEUE(.device = devices[plan.device], .in_order = plan.in_order,
-                               .profiling = plan.profiling);
-    }
-    create_buffers(&self);
+    create_queues(&self);
+    create_handles(&self);
+    if (program->is_alone)
+        set_budgets(program->machine, program->budget);
+    record->stats_before = stats_now();
 
     for (; self.current < program->step_count; self.current++)
         have_step_taken(&self);
 
-    collect_buffers(&self);
+    destroy_handles(&self);
     for (size_t s = 0; s < program->step_count; s++)
         if (self.events[s]) {
             observe_event(self.events[s], &record->steps[s]);
@@ -252,4 +349,5 @@ void run_program(const struct program *program, const char *const *devices, stru
         record->queue_status[q] = dagr_queue_wait(self.queues[q]);
         assert_ok(dagr_queue_destroy(self.queues[q]));
     }
+    record->stats_after = stats_now();
 }

@@ -1,5 +1,7 @@
 #include "support/check.h"
 
+#include "support/fixture.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +90,16 @@ void check_words(place at, dagr_buffer *buffer, uint32_t first, uint32_t step)
         count *= mapping.shape.extent[d];
     check_sequence(at, mapping.data, count, first, step);
     assert_ok(dagr_unmap(&mapping));
+}
+
+void check_words_moved(place at, dagr_queue *queue, uint64_t uploaded, uint64_t downloaded)
+{
+    check_status(at, dagr_queue_wait(queue), DAGR_OK, NULL);
+    const dagr_stats stats = stats_now();
+    const uint64_t up = uploaded * sizeof(uint32_t), down = downloaded * sizeof(uint32_t);
+    if (stats.bytes_uploaded != up || stats.bytes_downloaded != down)
+        fail_at(at, "%" PRIu64 " bytes went up and %" PRIu64 " down, not %" PRIu64 " and %" PRIu64,
+                stats.bytes_uploaded, stats.bytes_downloaded, up, down);
 }
 
 dagr_event_state state_of(const dagr_event *event)

@@ -37,6 +37,7 @@ void check_at_most(place at, const char *claim, uint64_t lesser, uint64_t greate
 void check_held(place at, dagr_event *event);
 void check_sequence(place at, const uint32_t *words, size_t count, uint32_t first, uint32_t step);
 void check_words(place at, dagr_buffer *buffer, uint32_t first, uint32_t step);
+void check_words_moved(place at, dagr_queue *queue, uint64_t uploaded, uint64_t downloaded);
 
 #define assert_ok(call) check_status(HERE, call, DAGR_OK, NULL)
 #define assert_error(call, status, message_part) check_status(HERE, call, status, message_part)
@@ -51,6 +52,10 @@ void check_words(place at, dagr_buffer *buffer, uint32_t first, uint32_t step);
 /* Word i is first + i * step: in host memory, or throughout a buffer, which is mapped to see. */
 #define assert_sequence(words, count, first, step) check_sequence(HERE, words, count, first, step)
 #define assert_words(buffer, first, step) check_words(HERE, buffer, first, step)
+
+/* Waits for the queue, then compares the totals since the runtime was created. */
+#define assert_words_moved(queue, uploaded, downloaded)                                            \
+    check_words_moved(HERE, queue, uploaded, downloaded)
 
 #define assert_ends_before(earlier, later)                                                         \
     assert_at_most(time_of(earlier, DAGR_TIME_END), time_of(later, DAGR_TIME_START))

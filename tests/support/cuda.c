@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, STREAM_NON_BLOCKING = 1 };
 
 typedef void any_function(void);
 
@@ -43,6 +43,32 @@ void cuda_fill(void *stream, void *device_words, uint32_t value, size_t count)
 {
     CALL(driver(), cuMemsetD32Async, (uintptr_t, unsigned, size_t, void *), (uintptr_t)device_words,
          value, count, stream);
+}
+
+void cuda_copy(void *stream, void *to, const void *from, size_t bytes)
+{
+    CALL(driver(), cuMemcpyDtoDAsync_v2, (uintptr_t, uintptr_t, size_t, void *), (uintptr_t)to,
+         (uintptr_t)from, bytes, stream);
+}
+
+void cuda_finish(void *stream)
+{
+    CALL(driver(), cuStreamSynchronize, (void *), stream);
+}
+
+void *cuda_create_stream_beside(void *stream)
+{
+    void *context = NULL, *created = NULL;
+    CALL(driver(), cuStreamGetCtx, (void *, void **), stream, &context);
+    CALL(driver(), cuCtxSetCurrent, (void *), context);
+    CALL(driver(), cuStreamCreate, (void **, unsigned), &created, STREAM_NON_BLOCKING);
+    return created;
+}
+
+void cuda_destroy_stream(void *stream)
+{
+    CALL(driver(), cuStreamDestroy_v2, (void *), stream);
+    CALL(driver(), cuCtxSetCurrent, (void *), NULL);
 }
 
 void cuda_call_on_stream(void *stream, void (*function)(void *), void *data)

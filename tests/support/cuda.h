@@ -8,6 +8,14 @@
 
 void cuda_fill(void *stream, void *device_words, uint32_t value, size_t count);
 
+void cuda_copy(void *stream, void *to, const void *from, size_t bytes);
+void cuda_finish(void *stream);
+
+/* Makes a stream in the context of another, and leaves that context current until it is destroyed.
+ */
+void *cuda_create_stream_beside(void *stream);
+void cuda_destroy_stream(void *stream);
+
 /* Later work on the stream waits for the function to return. */
 void cuda_call_on_stream(void *stream, void (*function)(void *), void *data);
 

@@ -92,16 +92,28 @@ dagr_queue *make_queue(dagr_queue_desc desc)
     return queue;
 }
 
-dagr_queue *make_queue_elsewhere(void)
+const char *device_elsewhere(void)
 {
     /* Not a GPU, which might be the one under test by way of another driver. */
     for (size_t i = 1; i < dagr_device_count(); i++) {
         dagr_device_info device;
         assert_ok(dagr_device_get(i, &device));
         if (!device.is_gpu && strcmp(device.id, test.device.id) != 0)
-            return QUEUE(.device = device.id);
+            return device.id;
     }
     fail_at(HERE, "the tests need two PoCL devices");
+}
+
+dagr_queue *make_queue_elsewhere(void)
+{
+    return QUEUE(.device = device_elsewhere());
+}
+
+dagr_queue *make_queue_over(const char *first_device, const char *second_device)
+{
+    char both[64];
+    snprintf(both, sizeof both, "%s+%s", first_device, second_device);
+    return QUEUE(.device = both);
 }
 
 dagr_kernel *make_kernel(dagr_kernel_desc desc)
@@ -134,6 +146,36 @@ dagr_buffer *wrap_words(const char *name, uint32_t *words)
                   .shape = DAGR_SHAPE(WORDS));
 }
 
+dagr_buffer *make_view(dagr_buffer *parent, const dagr_box *box)
+{
+    dagr_buffer *view;
+    assert_ok(dagr_buffer_view(parent, box, &view));
+    return view;
+}
+
+dagr_buffer *wrap_device_words(const char *name, uint32_t *words)
+{
+    return BUFFER(.name = name, .device_memory = words, .device = test.device_id,
+                  .element_size = sizeof *words, .shape = DAGR_SHAPE(WORDS));
+}
+
+void *allocate_raw(dagr_memory_kind kind, size_t bytes)
+{
+    void *pointer;
+    const dagr_status status = dagr_alloc(test.queue, kind, bytes, &pointer);
+    if (status == DAGR_ERROR_UNSUPPORTED && test.device.backend == DAGR_BACKEND_OPENCL)
+        skip_because(dagr_last_error());
+    assert_ok(status);
+    assert_non_null(pointer);
+    assert_int_equal((uintptr_t)pointer % 64, 0);
+    return pointer;
+}
+
+void set_budget(uint64_t bytes)
+{
+    assert_ok(dagr_device_set_budget(test.runtime, test.device_id, bytes));
+}
+
 uint32_t *counting_words(uint32_t first)
 {
     uint32_t *words = allocate(WORDS_BYTES);
@@ -160,6 +202,13 @@ dagr_event *submit_fill(dagr_queue *queue, dagr_fill_desc desc)
 {
     dagr_event **event = kept_event();
     assert_ok(dagr_fill(queue, &desc, event));
+    return *event;
+}
+
+dagr_event *submit_memcpy(dagr_queue *queue, dagr_memcpy_desc desc)
+{
+    dagr_event **event = kept_event();
+    assert_ok(dagr_memcpy(queue, &desc, event));
     return *event;
 }
 

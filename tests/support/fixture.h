@@ -41,21 +41,35 @@ dagr_event **kept_event(void);
 
 /* The queue's device is by default the one under test. */
 dagr_queue *make_queue(dagr_queue_desc desc);
+dagr_queue *make_queue_over(const char *first_device, const char *second_device);
 dagr_kernel *make_kernel(dagr_kernel_desc desc);
 dagr_buffer *make_buffer(dagr_buffer_desc desc);
 dagr_buffer *make_token(void);
 dagr_buffer *make_words(const char *name);
 dagr_buffer *wrap_words(const char *name, uint32_t *words);
 
+dagr_buffer *make_view(dagr_buffer *parent, const dagr_box *box);
+
+/* WORDS words of the memory of the device under test. */
+dagr_buffer *wrap_device_words(const char *name, uint32_t *words);
+
+/* From dagr_alloc. Skips the test if the device has no memory of that kind. */
+void *allocate_raw(dagr_memory_kind kind, size_t bytes);
+
+/* Of the device under test. */
+void set_budget(uint64_t bytes);
+
 /* WORDS words of host memory that count up from first. */
 uint32_t *counting_words(uint32_t first);
 
 /* A queue on a device that is neither the CPU nor the one under test. */
 dagr_queue *make_queue_elsewhere(void);
+const char *device_elsewhere(void);
 
 dagr_event *submit_task(dagr_queue *queue, dagr_task task);
 dagr_event *submit_copy(dagr_queue *queue, dagr_copy_desc desc);
 dagr_event *submit_fill(dagr_queue *queue, dagr_fill_desc desc);
+dagr_event *submit_memcpy(dagr_queue *queue, dagr_memcpy_desc desc);
 dagr_event *submit_barrier(dagr_queue *queue);
 dagr_event *submit_barrier_after(dagr_queue *queue, dagr_event *event);
 
@@ -65,6 +79,7 @@ dagr_event *submit_barrier_after(dagr_queue *queue, dagr_event *event);
 #define BUFFER(...) make_buffer((dagr_buffer_desc){__VA_ARGS__})
 #define COPY(queue, ...) submit_copy(queue, (dagr_copy_desc){__VA_ARGS__})
 #define FILL(queue, ...) submit_fill(queue, (dagr_fill_desc){__VA_ARGS__})
+#define MEMCPY(queue, ...) submit_memcpy(queue, (dagr_memcpy_desc){__VA_ARGS__})
 
 /* SUBMIT gives an event, POST asks for none, and TRY gives the status instead of asserting. */
 #define SUBMIT(queue, ...) submit_task(queue, (dagr_task){__VA_ARGS__})

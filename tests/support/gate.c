@@ -24,13 +24,17 @@ struct gate *make_gate(void)
     return self;
 }
 
-struct gate *shut_gate(dagr_queue *queue, dagr_buffer *buffer)
+struct gate *shut_gate_on(dagr_queue *queue, dagr_arg access)
 {
     struct gate *self = make_gate();
-    const dagr_arg access = dagr_update(buffer);
     self->event =
-        SUBMIT(queue, .kernel = self->kernel, .args = &access, .arg_count = buffer != NULL);
+        SUBMIT(queue, .kernel = self->kernel, .args = &access, .arg_count = access.object != NULL);
     return self;
+}
+
+struct gate *shut_gate(dagr_queue *queue, dagr_buffer *buffer)
+{
+    return shut_gate_on(queue, dagr_update(buffer));
 }
 
 void open_gate(struct gate *self)

@@ -19,6 +19,9 @@ struct gate *make_gate(void);
 /* Submits a gate that updates the buffer, or touches nothing if that is NULL. */
 struct gate *shut_gate(dagr_queue *queue, dagr_buffer *buffer);
 
+/* Submits a gate that makes that access. */
+struct gate *shut_gate_on(dagr_queue *queue, dagr_arg access);
+
 void open_gate(struct gate *self);
 
 /* Opens the gate from a host task after a delay, for a test whose own thread is about to block. */

@@ -16,21 +16,22 @@
     "        state = (state ^ state >> 7) * 2654435761u + 1;\n"                                    \
     "    out[0] = state;\n"                                                                        \
     "}\n"                                                                                          \
-    "KERNEL mix_words(u32 salt, u32 keep, u32 span, GLOBAL const u32 *a, GLOBAL const u32 *b,\n"   \
-    "                 GLOBAL u32 *out)\n"                                                          \
-    "{\n"                                                                                          \
-    "    for (u64 i = INDEX(0, x) * span; i < (INDEX(0, x) + 1) * span; i++)\n"                    \
-    "        out[i] = salt + 31 * (keep ? out[i] : 0) + 7 * a[i] + 3 * b[i];\n"                    \
-    "}\n"                                                                                          \
     "KERNEL stamp(u64 pitch1, u64 pitch2, GLOBAL u32 *words)\n"                                    \
     "{\n"                                                                                          \
     "    u64 offset = INDEX(0, x) + INDEX(1, y) * pitch1 + INDEX(2, z) * pitch2;\n"                \
     "    words[offset] += 1 + offset;\n"                                                           \
+    "}\n"                                                                                          \
+    "KERNEL scramble(u32 factor, u32 salt, u32 width, u32 height, u64 pitch1, u64 pitch2,\n"       \
+    "                GLOBAL u32 *words)\n"                                                         \
+    "{\n"                                                                                          \
+    "    u64 i = INDEX(0, x), j = INDEX(1, y), k = INDEX(2, z);\n"                                 \
+    "    GLOBAL u32 *word = words + i + j * pitch1 + k * pitch2;\n"                                \
+    "    *word = (factor ? factor * *word : 0) + salt + i + width * (j + height * k);\n"           \
     "}\n"
 
 struct kernels kernels;
 
-static uint32_t word_arg(const dagr_chunk *chunk, size_t index)
+uint32_t word_arg(const dagr_chunk *chunk, size_t index)
 {
     return *(const uint32_t *)chunk->arg[index];
 }
@@ -80,21 +81,6 @@ static int churn(const dagr_chunk *chunk)
     return 0;
 }
 
-uint32_t mixed(uint32_t salt, uint32_t old, uint32_t a, uint32_t b)
-{
-    return salt + 31 * old + 7 * a + 3 * b;
-}
-
-int mix_on_host(const dagr_chunk *chunk)
-{
-    const uint32_t salt = word_arg(chunk, 0), keep = word_arg(chunk, 1), span = word_arg(chunk, 2);
-    const uint32_t *a = chunk->arg[3], *b = chunk->arg[4];
-    uint32_t *out = chunk->arg[5];
-    for (size_t i = chunk->begin[0] * span; i < chunk->end[0] * span; i++)
-        out[i] = mixed(salt, keep ? out[i] : 0, a[i], b[i]);
-    return 0;
-}
-
 static int stamp(const dagr_chunk *chunk)
 {
     const uint64_t pitch1 = *(const uint64_t *)chunk->arg[0];
@@ -106,6 +92,21 @@ static int stamp(const dagr_chunk *chunk)
                 const size_t offset = i + j * pitch1 + k * pitch2;
                 words[offset] += 1 + (uint32_t)offset;
             }
+    return 0;
+}
+
+static int scramble(const dagr_chunk *chunk)
+{
+    const uint32_t factor = word_arg(chunk, 0), salt = word_arg(chunk, 1);
+    const size_t width = word_arg(chunk, 2), height = word_arg(chunk, 3);
+    const uint64_t *pitch1 = chunk->arg[4], *pitch2 = chunk->arg[5];
+    for (size_t k = chunk->begin[2]; k < chunk->end[2]; k++)
+        for (size_t j = chunk->begin[1]; j < chunk->end[1]; j++) {
+            uint32_t *row = (uint32_t *)chunk->arg[6] + j * *pitch1 + k * *pitch2;
+            const uint32_t row_salt = salt + (uint32_t)(width * (j + height * k));
+            for (size_t i = chunk->begin[0]; i < chunk->end[0]; i++)
+                row[i] = (factor ? factor * row[i] : 0) + row_salt + (uint32_t)i;
+        }
     return 0;
 }
 
@@ -127,8 +128,8 @@ void kernels_create(void)
         .add = make_portable("add", add),
         .accumulate = make_portable("accumulate", accumulate),
         .churn = make_portable("churn", churn),
-        .mix = make_portable("mix_words", mix_on_host),
         .stamp = make_portable("stamp", stamp),
+        .scramble = make_portable("scramble", scramble),
         .faulty = make_caller("faulty", run_out_of_cheese, NULL),
     };
 }

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 extern struct kernels {
-    dagr_kernel *nothing, *iota, *add, *accumulate, *churn, *mix, *stamp, *faulty;
+    dagr_kernel *nothing, *iota, *add, *accumulate, *churn, *stamp, *scramble, *faulty;
 } kernels;
 
 void kernels_create(void);
@@ -54,12 +54,17 @@ void kernels_create(void);
 enum { SLOW_ROUNDS = 2000000 };
 uint32_t churned(uint32_t rounds);
 
-/* kernels.mix(salt, keep, span, a, b, out) gives each point span words, and sets each to this.
- * Unless keep is set, the old word is not read. */
-uint32_t mixed(uint32_t salt, uint32_t old, uint32_t a, uint32_t b);
-dagr_function mix_on_host;
-
 /* kernels.stamp(pitch1, pitch2, words) adds 1 + its offset to the word at each point. */
+
+/* The nth word of an argument with that shape becomes factor * word + salt + n. If the factor is 0
+ * the old word is not read. */
+#define SCRAMBLE(access, shape, factor, salt)                                                      \
+    .kernel = kernels.scramble, .range = (shape),                                                  \
+    DAGR_ARGS(WORD(factor), WORD(salt), WORD(extent_of(shape, 0)), WORD(extent_of(shape, 1)),      \
+              pitch_of(access, 1), pitch_of(access, 2), access)
+
+/* Argument `index` of a task, given as WORD(...). */
+uint32_t word_arg(const dagr_chunk *chunk, size_t index);
 
 /* A kernel that calls a C function on any device: as a native task, except on the CPU. */
 dagr_kernel *make_caller(const char *name, dagr_function *function, void *user_data);

@@ -2,19 +2,6 @@
  * Only other projects' code may be suppressed. */
 #include "support/sanitizers.h"
 
-#include "support/system.h"
-
-size_t __sanitizer_get_current_allocated_bytes(void);
-
-size_t memory_in_use(void)
-{
-#if SANITIZED
-    return __sanitizer_get_current_allocated_bytes();
-#else
-    return proc_bytes("/proc/self/status", "VmRSS:");
-#endif
-}
-
 const char *__asan_default_options(void)
 {
     /* CUDA maps memory in the shadow gap, and LLVM replaces the alternate signal stack. */

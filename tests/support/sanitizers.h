@@ -28,7 +28,4 @@
 /* A number of repetitions, cut down where a sanitizer makes each one slow. */
 #define SCALED(count) ((count) / (SANITIZED ? 20 : 1))
 
-/* The process's resident bytes or, since a sanitizer's own swamp those, its live heap. */
-size_t memory_in_use(void);
-
 #endif

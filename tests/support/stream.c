@@ -19,6 +19,60 @@ static bool on_cuda(void)
     return test.device.backend == DAGR_BACKEND_CUDA;
 }
 
+static cl_context context_of(cl_command_queue queue)
+{
+    cl_context context;
+    assert_cl(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
+    return context;
+}
+
+static int note_stream(const dagr_chunk *chunk)
+{
+    *(void **)chunk->user_data = chunk->stream;
+    return 0;
+}
+
+void *make_own_stream(void)
+{
+    void *dagrs = NULL;
+    assert_ok(
+        dagr_event_wait(SUBMIT(test.queue, .kernel = make_caller("spy", note_stream, &dagrs))));
+    if (on_cuda())
+        return cuda_create_stream_beside(dagrs);
+    cl_device_id device;
+    assert_cl(clGetCommandQueueInfo(dagrs, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
+    cl_int status;
+    cl_command_queue queue =
+        clCreateCommandQueueWithProperties(context_of(dagrs), device, NULL, &status);
+    assert_cl(status);
+    return queue;
+}
+
+void destroy_own_stream(void *stream)
+{
+    stream_finish(stream);
+    if (on_cuda())
+        cuda_destroy_stream(stream);
+    else
+        assert_cl(clReleaseCommandQueue(stream));
+}
+
+void stream_copy(void *stream, void *to, const void *from, size_t bytes)
+{
+    if (on_cuda())
+        cuda_copy(stream, to, from, bytes);
+    else
+        assert_cl(clEnqueueSVMMemcpy(stream, CL_FALSE, to, from, bytes, 0, NULL, NULL));
+}
+
+void stream_finish(void *stream)
+{
+    if (on_cuda())
+        cuda_finish(stream);
+    else
+        assert_cl(clFinish(stream));
+}
+
 void stream_fill(void *stream, void *buffer, uint32_t value, size_t count)
 {
     if (on_cuda())
@@ -45,9 +99,7 @@ static void block_cuda_stream(void *data)
 
 static void block_opencl_queue(cl_command_queue queue, struct stall *self)
 {
-    cl_context context;
-    assert_cl(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
-    self->opencl_ended = clCreateUserEvent(context, NULL);
+    self->opencl_ended = clCreateUserEvent(context_of(queue), NULL);
     assert_cl(clEnqueueMarkerWithWaitList(queue, 0, NULL, &self->opencl_reached));
     assert_cl(clFlush(queue));
     assert_cl(clEnqueueBarrierWithWaitList(queue, 1, &self->opencl_ended, &self->opencl_barrier));
@@ -61,6 +113,17 @@ void stream_stall(void *stream, struct stall *self)
     else
         block_opencl_queue(stream, self);
     latch_raise(&self->enqueued);
+}
+
+static int just_stall(const dagr_chunk *chunk)
+{
+    stream_stall(chunk->stream, chunk->user_data);
+    return 0;
+}
+
+dagr_kernel *make_staller(const char *name, struct stall *self)
+{
+    return make_caller(name, just_stall, self);
 }
 
 void *stream_of(struct stall *self)

@@ -49,6 +49,7 @@ static void reset_settings(void)
 {
     unsetenv("DAGR_THREADS");
     unsetenv("DAGR_DEVICE");
+    unsetenv("DAGR_MEMORY_BUDGET");
     if (*in_place_at_start)
         setenv("DAGR_IN_PLACE", in_place_at_start, 1);
     else

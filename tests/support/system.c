@@ -1,6 +1,7 @@
 #include "support/system.h"
 
 #include "support/check.h"
+#include "support/sanitizers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +72,17 @@ size_t proc_bytes(const char *path, const char *label)
     fclose(file);
     assert_int_not_equal(bytes, 0);
     return bytes;
+}
+
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+size_t memory_in_use(void)
+{
+#if SANITIZED
+    return __sanitizer_get_current_allocated_bytes();
+#else
+    return proc_bytes("/proc/self/status", "VmRSS:");
+#endif
 }
 
 void latch_raise(latch *self)

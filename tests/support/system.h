@@ -30,6 +30,9 @@ void run_threads(size_t count, thread_body *body, void *data);
 /* A figure in bytes from a file laid out as /proc/meminfo is. */
 size_t proc_bytes(const char *path, const char *label);
 
+/* The process's resident bytes or, since a sanitizer's own swamp those, its live heap. */
+size_t memory_in_use(void);
+
 /* A count that only rises. */
 typedef struct latch {
     pthread_mutex_t lock;
