@@ -150,6 +150,31 @@ static void a_host_task_may_wait_for_other_work(void)
     assert_int_equal(jobs, 4);
 }
 
+static int read_or_fail(const dagr_chunk *chunk)
+{
+    dagr_mapping mapping;
+    if (dagr_map(dagr_read(chunk->user_data), &mapping))
+        return dagr_fail(chunk, "%s", dagr_last_error());
+    return dagr_unmap(&mapping);
+}
+
+/* This thread waits for the host task, which waits for this thread's mapping. Whichever wait comes
+ * second is refused. */
+static void a_cycle_through_a_waiting_host_task_is_broken(void)
+{
+    dagr_buffer *x = make_words("x");
+    dagr_mapping mapping;
+    assert_ok(dagr_map(dagr_update(x), &mapping));
+    POST(test.cpu, .kernel = KERNEL(.name = "reader", .host = read_or_fail, .user_data = x));
+    const dagr_status status = dagr_queue_wait(test.cpu);
+    if (status == DAGR_ERROR_DEADLOCK)
+        assert_contains(dagr_last_error(), "buffer 'x'");
+    else
+        assert_error(status, DAGR_ERROR_FAILED, "'reader' cannot wait");
+    assert_ok(dagr_unmap(&mapping));
+    assert_ok(dagr_queue_wait(test.cpu));
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -161,6 +186,7 @@ int main(int argc, char **argv)
         TEST(ALL, a_host_task_may_not_wait_for_itself_or_its_queue),
         TEST(ALL, a_host_task_may_not_wait_for_what_follows_it),
         TEST(ALL, a_host_task_may_wait_for_other_work),
+        TEST(CPU, a_cycle_through_a_waiting_host_task_is_broken),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

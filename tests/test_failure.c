@@ -274,6 +274,44 @@ static void a_cancel_that_races_with_the_start_tells_the_truth(void)
     assert_int_equal(calls, too_late);
 }
 
+static void a_wait_names_a_failure_that_comes_after_one_already_known(void)
+{
+    struct gate *gate = shut_gate(test.cpu, NULL);
+    assert_ok(dagr_event_cancel(SUBMIT(test.cpu, NOTHING, DAGR_AFTER(gate->event))));
+    open_gate(gate);
+    dagr_event *barrier = submit_barrier(test.cpu);
+    assert_ok(dagr_event_wait(barrier));
+    POST(test.cpu, FAULTY);
+    assert_error(dagr_queue_wait(test.cpu), DAGR_ERROR_CANCELLED, "out of cheese");
+}
+
+static void the_one_unheard_failure_among_many_reaches_the_runtimes_end(void)
+{
+    enum { FAILURES = 100 };
+    dagr_queue *queue = QUEUE(.in_order = true);
+    dagr_event *events[FAILURES];
+    for (size_t i = 0; i < FAILURES; i++)
+        events[i] = SUBMIT(queue, FAULTY);
+    assert_ok(dagr_event_wait(submit_barrier(queue)));
+    assert_ok(dagr_queue_destroy(queue));
+    for (size_t i = 0; i + 1 < FAILURES; i++)
+        assert_error(dagr_event_wait(events[i]), DAGR_ERROR_FAILED, "out of cheese");
+    assert_error(destroy_runtime(), DAGR_ERROR_FAILED, "out of cheese");
+}
+
+static void destroyed_queues_keep_only_their_failures(void)
+{
+    const size_t before = memory_in_use();
+    for (int i = 0; i < 2000; i++) {
+        dagr_queue *queue = QUEUE(.in_order = true);
+        POST(queue, FAULTY);
+        assert_ok(dagr_event_wait(submit_barrier(queue)));
+        assert_ok(dagr_queue_destroy(queue));
+    }
+    assert_at_most(memory_in_use(), before + MIB(16));
+    assert_error(destroy_runtime(), DAGR_ERROR_FAILED, "out of cheese");
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -294,6 +332,9 @@ int main(int argc, char **argv)
         TEST(ALL, a_cancellation_runs_no_code_and_is_no_news_to_the_runtime),
         TEST(ALL, a_task_that_has_started_cannot_be_cancelled),
         TEST(ALL, a_cancel_that_races_with_the_start_tells_the_truth),
+        TEST(CPU, a_wait_names_a_failure_that_comes_after_one_already_known),
+        TEST(CPU, the_one_unheard_failure_among_many_reaches_the_runtimes_end),
+        TEST(CPU, destroyed_queues_keep_only_their_failures),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -208,6 +208,26 @@ static void user_data_goes_with_an_idle_kernel_or_with_the_runtime(void)
     assert_int_equal(latch_count(&kept.destroyed), 1);
 }
 
+static void destroy_kernel(void *kernel)
+{
+    dagr_kernel_destroy(kernel);
+}
+
+static void count_destruction_of_inner(void *count)
+{
+    ++*(atomic_size_t *)count;
+}
+
+static void a_destructor_may_destroy_another_kernel_at_the_runtimes_end(void)
+{
+    atomic_size_t destroyed = 0;
+    dagr_kernel *inner = KERNEL(.cpu = count_call, .user_data = &destroyed,
+                                .destroy_user_data = count_destruction_of_inner);
+    KERNEL(.cpu = count_call, .user_data = inner, .destroy_user_data = destroy_kernel);
+    assert_ok(destroy_runtime());
+    assert_int_equal(destroyed, 1);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -220,6 +240,7 @@ int main(int argc, char **argv)
         TEST(CPU, a_host_task_has_8_mib_of_stack),
         TEST(ALL, user_data_is_destroyed_once_after_the_kernel_and_its_last_task),
         TEST(ALL, user_data_goes_with_an_idle_kernel_or_with_the_runtime),
+        TEST(CPU, a_destructor_may_destroy_another_kernel_at_the_runtimes_end),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -172,6 +172,37 @@ static void pooled_memory_is_not_reused_while_a_task_still_needs_it(void)
     assert_words(sum, ROUNDS * (ROUNDS - 1) / 2, ROUNDS);
 }
 
+static dagr_buffer *wrap_part(uint32_t *words, size_t count, bool constant)
+{
+    return BUFFER(.host = constant ? NULL : words, .constant = constant ? words : NULL,
+                  .element_size = sizeof *words, .shape = DAGR_SHAPE(count));
+}
+
+/* Large enough to be staged at first and pinned later, and end to end so that they share pages. */
+static void neighbours_in_memory_move_again_and_again(void)
+{
+    enum { COUNT = (3 << 20) + 5, ROUNDS = 3 };
+    uint32_t *words = allocate(3 * sizeof *words * COUNT), *sums = words + COUNT;
+    for (size_t i = 0; i < COUNT; i++)
+        words[i] = (uint32_t)i;
+    dagr_buffer *addend = wrap_part(words, COUNT, true), *sum = wrap_part(sums, COUNT, false);
+    dagr_buffer *copy = wrap_part(sums + COUNT, COUNT, false);
+    set_budget(2 * sizeof *words * COUNT);
+    for (int round = 0; round < ROUNDS; round++) {
+        POST(test.queue, .kernel = kernels.accumulate, .range = DAGR_SHAPE(COUNT),
+             DAGR_ARGS(dagr_read(addend), dagr_update(sum)));
+        COPY(test.queue, .from = sum, .to = copy);
+        COPY(test.cpu, .from = copy, .to = sum);
+    }
+    assert_ok(dagr_buffer_destroy(addend));
+    assert_ok(dagr_buffer_destroy(copy));
+    POST(test.queue, .kernel = kernels.add, .range = DAGR_SHAPE(COUNT),
+         DAGR_ARGS(WORD(1), dagr_update(sum)));
+    assert_ok(dagr_buffer_destroy(sum));
+    assert_sequence(sums, COUNT, 1, ROUNDS);
+    assert_sequence(sums + COUNT, COUNT, 0, ROUNDS);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -187,6 +218,7 @@ int main(int argc, char **argv)
         TEST(DEVICES, updates_that_alternate_between_devices_give_the_serial_result),
         TEST(DEVICES, device_memory_is_pooled),
         TEST(DEVICES, pooled_memory_is_not_reused_while_a_task_still_needs_it),
+        TEST(DEVICES, neighbours_in_memory_move_again_and_again),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

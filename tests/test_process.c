@@ -252,6 +252,24 @@ static void a_forked_child_gets_errors_from_old_handles_and_can_start_afresh(voi
     assert_child_is_silent(fork_with_work_pending);
 }
 
+/* With no cache and a kernel for each shape, PoCL is compiling on its own threads at the exit. */
+static void exit_during_first_launches(void)
+{
+    setenv("POCL_KERNEL_CACHE", "0", 1);
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "1", 1);
+    fixture_open(TEST_THREADS);
+    dagr_buffer *x = make_words("x");
+    for (size_t items = 1; items <= 4; items++)
+        POST(test.queue, .kernel = kernels.add, .range = DAGR_SHAPE(items),
+             DAGR_ARGS(WORD(1), dagr_update(x)));
+    sleep_ns(MILLISECONDS(5));
+}
+
+static void exit_is_clean_while_the_driver_compiles(void)
+{
+    assert_child_is_silent(exit_during_first_launches);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -274,6 +292,8 @@ int main(int argc, char **argv)
         TEST(CPU, a_failure_that_a_call_returns_is_not_printed),
         CHILD(fork_with_work_pending),
         TEST(ALL, a_forked_child_gets_errors_from_old_handles_and_can_start_afresh),
+        CHILD(exit_during_first_launches),
+        TEST(OPENCL, exit_is_clean_while_the_driver_compiles),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -117,13 +117,12 @@ static int compute_and_count(const dagr_chunk *chunk)
     return count_call(chunk);
 }
 
-static void submit_stays_within_a_window_of_execution(void)
+static void assert_stays_within_a_window(dagr_queue *queue)
 {
     /* A stall of the whole machine for 100 ms may rightly double the window. */
     enum { TASKS = 5 * WINDOW, MOST_AHEAD = 2 * WINDOW };
     atomic_size_t finished = 0;
     dagr_kernel *slow = KERNEL(.name = "slow", .cpu = compute_and_count, .user_data = &finished);
-    dagr_queue *queue = QUEUE(.in_order = true);
     size_t furthest_ahead = 0;
     for (size_t submitted = 1; submitted <= TASKS; submitted++) {
         POST(queue, .kernel = slow);
@@ -132,6 +131,11 @@ static void submit_stays_within_a_window_of_execution(void)
     }
     assert_ok(dagr_queue_wait(queue));
     assert_at_most(furthest_ahead, MOST_AHEAD);
+}
+
+static void submit_stays_within_a_window_of_execution(void)
+{
+    assert_stays_within_a_window(QUEUE(.in_order = true));
 }
 
 static void the_window_doubles_when_a_mapping_stops_all_work(void)
@@ -210,6 +214,34 @@ static void no_kernel_runs_in_place_when_that_is_turned_off(void)
     assert_int_equal(long_calls_inside_submit(100), 0);
 }
 
+static void the_window_narrows_again_after_a_backlog(void)
+{
+    dagr_queue *queue = QUEUE(.in_order = true);
+    struct gate *gate = shut_gate(queue, NULL);
+    for (int i = 0; i < 5 * WINDOW; i++)
+        POST(queue, NOTHING);
+    open_gate(gate);
+    assert_ok(dagr_queue_wait(queue));
+    assert_stays_within_a_window(queue);
+}
+
+static void work_starts_while_its_submitter_keeps_dozing(void)
+{
+    enum { BURST = 1000, MOST_TASKS = WINDOW - 1 }; /* short of the window, which would run them */
+    fixture_reopen(1, NULL);
+    atomic_size_t finished = 0;
+    dagr_kernel *slow = KERNEL(.name = "slow", .cpu = compute_and_count, .user_data = &finished);
+    for (int i = 0; i < BURST; i++)
+        POST(test.cpu, .kernel = slow);
+    for (int i = BURST; i < MOST_TASKS && finished < BURST; i++) {
+        POST(test.cpu, .kernel = slow);
+        sleep_ns(MILLISECONDS(1) / 5);
+    }
+    const size_t finished_unprompted = finished;
+    assert_ok(dagr_queue_wait(test.cpu));
+    assert_at_most(BURST, finished_unprompted);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -223,6 +255,8 @@ int main(int argc, char **argv)
         TEST(CPU, blocked_host_tasks_hold_up_neither_kernels_nor_one_another),
         TEST(CPU, a_tiny_kernel_that_grows_long_goes_back_to_the_workers),
         TEST(CPU, no_kernel_runs_in_place_when_that_is_turned_off),
+        TEST(CPU, the_window_narrows_again_after_a_backlog),
+        TEST(CPU, work_starts_while_its_submitter_keeps_dozing),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }
