@@ -61,9 +61,10 @@ static struct gate *pass_the_limit(grid *x, size_t first)
 static void order_and_contents_survive_coarsening_with_work_pending(void)
 {
     grid *x = make_grid(DAGR_SHAPE(ORDER, ORDER), 0);
-    update_box(x, test.queue, BOX2(0, 0, 8, 8));
+    dagr_queue *device = make_queue_elsewhere();
+    update_box(x, device, BOX2(0, 0, 8, 8));
     struct gate *gate = shut_gate_on(test.cpu, dagr_boxed(dagr_read(x->buffer), BOX2(2, 2, 2, 2)));
-    update_box(x, test.queue, BOX2(3, 3, 2, 2));
+    update_box(x, device, BOX2(3, 3, 2, 2));
     open_gate(pass_the_limit(x, 8));
     assert_held(
         SUBMIT(test.cpu, NOTHING, DAGR_ARGS(dagr_boxed(dagr_update(x->buffer), BOX2(2, 2, 1, 1)))));
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
     const test_case cases[] = {
         TEST(ALL, results_stay_right_and_memory_bounded_under_very_many_random_boxes),
         TEST(DEVICES, contents_survive_when_a_device_holds_too_many_regions_to_search),
-        TEST(ALL, order_and_contents_survive_coarsening_with_work_pending),
+        TEST(CPU, order_and_contents_survive_coarsening_with_work_pending),
         TEST(CPU, a_failure_neither_spreads_nor_vanishes_in_coarsening),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));

@@ -132,7 +132,8 @@ int run_suite(int argc, char **argv, const test_case *cases, size_t count)
     prepare_environment();
     start_watchdog("listing the devices");
     /* Khronos's loader cuts this list at its first colon, in place, and children need all of it. */
-    char *drivers = getenv("OCL_ICD_FILENAMES") ? strdup(getenv("OCL_ICD_FILENAMES")) : NULL;
+    const char *listed = getenv("OCL_ICD_FILENAMES");
+    char *drivers = listed ? strdup(listed) : NULL;
     dagr_device_count();
     if (drivers)
         setenv("OCL_ICD_FILENAMES", drivers, 1);
