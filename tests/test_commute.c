@@ -167,6 +167,22 @@ static void a_token_makes_a_critical_section_but_a_mapping_cannot_commute(void)
     assert_invalid(dagr_map(dagr_commute(token), &(dagr_mapping){0}), "map");
 }
 
+static void many_readers_after_many_commuters_take_little_memory(void)
+{
+    enum { EACH = 1500 };
+    dagr_buffer *x = make_words("x"), *sum = make_words("sum");
+    struct gate *gate = shut_gate(test.cpu, x);
+    const size_t before = memory_in_use();
+    for (int i = 0; i < EACH; i++)
+        POST(test.cpu, .kernel = kernels.add, .range = DAGR_SHAPE(WORDS),
+             DAGR_ARGS(WORD(1), dagr_commute(x)));
+    for (int i = 0; i < EACH; i++)
+        POST(test.cpu, ACCUMULATE(x, sum));
+    assert_at_most(memory_in_use(), before + MIB(8));
+    open_gate(gate);
+    assert_words(sum, EACH * EACH, 0);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -178,6 +194,7 @@ int main(int argc, char **argv)
         TEST(CPU, a_cancelled_task_gives_up_its_turn),
         TEST(ALL, a_task_that_also_reads_the_elements_keeps_its_place),
         TEST(ALL, a_token_makes_a_critical_section_but_a_mapping_cannot_commute),
+        TEST(CPU, many_readers_after_many_commuters_take_little_memory),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -209,6 +209,24 @@ static void only_a_device_that_exists_and_has_its_own_memory_has_a_budget(void)
                  "opencl:99");
 }
 
+static void an_idle_region_is_found_behind_any_number_of_blocked_ones(void)
+{
+    enum { BLOCKED = 150 };
+    set_budget((BLOCKED + 1) * WORDS_BYTES);
+    struct gate *gate = shut_gate(test.cpu, NULL);
+    for (int i = 0; i < BLOCKED; i++) {
+        dagr_buffer *blocked = make_words("blocked");
+        POST(test.queue, ADD(blocked, 1), DAGR_AFTER(gate->event));
+        if (i == 0)
+            assert_ok(dagr_wont_need(test.queue, dagr_read(blocked)));
+    }
+    assert_ok(dagr_event_wait(SUBMIT(test.queue, ADD(make_words("idle"), 1))));
+    dagr_buffer *newcomer = make_words("newcomer");
+    POST(test.queue, ADD(newcomer, 7));
+    assert_words(newcomer, 7, 0);
+    open_gate(gate);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -224,6 +242,7 @@ int main(int argc, char **argv)
         TEST(DEVICES, a_destroyed_buffer_gives_its_room_back),
         TEST(CPU, dagr_memory_budget_sets_the_default_in_bytes_with_an_optional_unit),
         TEST(CPU, only_a_device_that_exists_and_has_its_own_memory_has_a_budget),
+        TEST(DEVICES, an_idle_region_is_found_behind_any_number_of_blocked_ones),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

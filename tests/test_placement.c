@@ -153,6 +153,53 @@ static void other_calls_take_the_first_device_of_the_first_entry_that_exists_in_
     assert_string_equal(first_device_of("cuda:99,all"), "cpu");
 }
 
+static int count_if_native(const dagr_chunk *chunk)
+{
+    return chunk->stream ? count_call(chunk) : 0;
+}
+
+/* Gives how many of the tasks ran on a device other than the CPU. */
+static size_t run_on_group(dagr_queue *queue, dagr_arg arg, size_t tasks)
+{
+    atomic_size_t *on_device = allocate(sizeof *on_device);
+    dagr_kernel *kernel = KERNEL(.cpu = count_if_native, .cuda_native = count_if_native,
+                                 .opencl_native = count_if_native, .user_data = on_device);
+    for (size_t i = 0; i < tasks; i++) {
+        POST(queue, .kernel = kernel, DAGR_ARGS(arg));
+        assert_ok(dagr_queue_wait(queue));
+    }
+    return *on_device;
+}
+
+static void a_task_with_a_raw_pointer_goes_where_that_can_be_reached(void)
+{
+    enum { TASKS = 200 };
+    dagr_queue *queue = make_queue_over("cpu", test.device_id);
+    char *on_device = allocate_raw(DAGR_MEMORY_DEVICE, WORDS_BYTES);
+    assert_int_equal(run_on_group(queue, dagr_pointer(on_device + 8), TASKS), TASKS);
+    assert_int_equal(run_on_group(queue, dagr_pointer(allocate(8)), TASKS), 0);
+}
+
+static void a_kernel_never_measured_goes_to_a_gpu(void)
+{
+    dagr_queue *queue = make_queue_over("cpu", test.device_id);
+    assert_int_equal(run_on_group(queue, dagr_update(make_words("x")), 10), 10);
+}
+
+static void a_chain_of_boxed_tasks_stays_with_its_data(void)
+{
+    enum { TASKS = 200, MOST_MOVES = 8 };
+    dagr_queue *queue = make_queue_over(test.device_id, device_elsewhere());
+    dagr_buffer *x = BUFFER(.element_size = sizeof(uint32_t), .shape = DAGR_SHAPE(2 * MIB(1)));
+    struct gate *gate = shut_gate(test.cpu, x);
+    for (int i = 0; i < TASKS; i++)
+        POST(queue, .kernel = kernels.add, .range = DAGR_SHAPE(MIB(1)),
+             DAGR_ARGS(WORD(1), dagr_boxed(dagr_update(x), BOX1(0, MIB(1)))));
+    open_gate(gate);
+    assert_ok(dagr_queue_wait(queue));
+    assert_at_most(stats_now().bytes_uploaded, MOST_MOVES * sizeof(uint32_t) * MIB(1));
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -163,6 +210,9 @@ int main(int argc, char **argv)
         TEST(OPENCL, a_quick_task_goes_to_its_data),
         TEST(CPU, each_kernel_goes_where_it_has_been_much_quicker),
         TEST(CPU, other_calls_take_the_first_device_of_the_first_entry_that_exists_in_full),
+        TEST(DEVICES, a_task_with_a_raw_pointer_goes_where_that_can_be_reached),
+        TEST(CUDA, a_kernel_never_measured_goes_to_a_gpu),
+        TEST(DEVICES, a_chain_of_boxed_tasks_stays_with_its_data),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -87,6 +87,18 @@ static void a_failure_neither_spreads_nor_vanishes_in_coarsening(void)
     assert_written_back(x);
 }
 
+static void thousands_of_strided_rows_stay_on_their_device(void)
+{
+    enum { ROWS = 3000, COLUMNS = 4, SWEEPS = 8 };
+    dagr_buffer *x = BUFFER(.host = allocate(ROWS * COLUMNS), .shape = DAGR_SHAPE(ROWS, COLUMNS));
+    for (size_t i = 0; i < SWEEPS * ROWS; i++)
+        assert_ok(dagr_prefetch(test.queue, dagr_boxed(dagr_read(x), BOX2(i % ROWS, 0, 1, COLUMNS)),
+                                NULL));
+    assert_ok(dagr_queue_wait(test.queue));
+    assert_int_equal(stats_now().bytes_uploaded, ROWS * COLUMNS);
+    assert_int_equal(stats_now().coarsenings, 0);
+}
+
 int main(int argc, char **argv)
 {
     const test_case cases[] = {
@@ -94,6 +106,7 @@ int main(int argc, char **argv)
         TEST(DEVICES, contents_survive_when_a_device_holds_too_many_regions_to_search),
         TEST(CPU, order_and_contents_survive_coarsening_with_work_pending),
         TEST(CPU, a_failure_neither_spreads_nor_vanishes_in_coarsening),
+        TEST(DEVICES, thousands_of_strided_rows_stay_on_their_device),
     };
     return run_suite(argc, argv, cases, LENGTH(cases));
 }

@@ -179,8 +179,8 @@ DAGR_API dagr_status dagr_device_get_sized(size_t index, dagr_device_info *info,
 DAGR_API dagr_status dagr_device_find_sized(const char *device, dagr_device_info *info,
                                             size_t info_size);
 
-/* Limits the bytes of buffers that the runtime keeps on a CUDA or OpenCL device, from the next
- * submit on. The default, which 0 restores, is DAGR_MEMORY_BUDGET, or else most of what is free
+/* Limits the bytes of buffers that the runtime keeps on a CUDA or OpenCL device, from its next
+ * allocation on. The default, which 0 restores, is DAGR_MEMORY_BUDGET, or else most of what is free
  * when the device is opened. When it is full, the least recently used regions go back to the host.
  * A task whose own regions exceed it is refused with DAGR_ERROR_LIMIT. */
 DAGR_API dagr_status dagr_device_set_budget(dagr_runtime *runtime, const char *device,
@@ -190,7 +190,8 @@ DAGR_API dagr_status dagr_device_set_budget(dagr_runtime *runtime, const char *d
 
 /* A queue over several devices puts each task where it should finish soonest, going by where its
  * data is, how long its kernel has taken on each device, and the work already sent there. It passes
- * over a device that lacks the kernel or the memory, or is lost. */
+ * over a device that lacks the kernel or the memory, cannot reach a dagr_pointer, or is lost. A
+ * pointer that is not from dagr_alloc is taken to be for the first device. */
 typedef struct dagr_queue_desc {
     const char *device; /* a device string; the default is DAGR_DEVICE, or else "cpu" */
     bool in_order;      /* each task follows the one before */
@@ -594,9 +595,10 @@ DAGR_API dagr_status dagr_event_time(dagr_event *event, dagr_time which, uint64_
 DAGR_API uint64_t dagr_event_id(const dagr_event *event);
 
 /* The ids, ascending, of the tasks and mappings that this one directly follows, finished or not.
- * Two kinds that had finished by its submission may be missing: the tasks before a barrier on an
- * out-of-order queue, and readers of a buffer that had more than 8 since it was last written.
- * The array lasts as long as the event. */
+ * Some that had finished by its submission may be missing: the tasks before a barrier on an
+ * out-of-order queue, those of a run of more than 8 readers or commuters, and any on a buffer whose
+ * tracking has reached its limit. There, and around more than 32 commuters, one id of Dagr's own
+ * may stand for many. The array lasts as long as the event. */
 DAGR_API dagr_status dagr_event_dependencies(const dagr_event *event, const uint64_t **ids,
                                              size_t *count);
 

@@ -202,10 +202,16 @@ OUT_OF_LINE dagr_status arguments_share(struct graph *graph, struct task *task,
                 a->mode &= ~ACCESS_SHARED;
     if (task->flags & TASK_HOLLOW)
         return DAGR_OK;
-    for (size_t i = 0; i < task->arg_count && !task->fence; i++)
-        if (task_bindings(task)[i].mode & ACCESS_REDUCES)
-            task->flags |= TASK_REDUCES;
-    return claims_attach(graph, task, task->fence);
+    for (size_t i = 0; i < task->arg_count; i++) {
+        const struct binding *binding = &task_bindings(task)[i];
+        if (task->fence && binding->mode & ACCESS_SHARED)
+            task->flags |= TASK_TAKES_TURNS;
+        else if (binding->mode &
+                 ACCESS_REDUCES) /* a fold must not change what a chunk is reading */
+            task->flags |=
+                TASK_REDUCES | (first[binding->index].mode & ACCESS_SHARED ? 0 : TASK_UNSPLIT);
+    }
+    return claims_attach(graph, task);
 }
 
 /* ---- Events ---- */

@@ -27,7 +27,7 @@ struct submission {
     struct task *task;
     struct edge *edges; /* NULL if there is nothing to wait for */
     unsigned arg_kinds; /* a bit for each that it has */
-    bool divided;       /* some access is not known to be one cell */
+    bool divided;       /* some access is not known to be one cell with a plain history */
     bool moving;        /* some access concerns a device's memory */
     struct plan plan;
     unsigned unlinked;
@@ -320,7 +320,7 @@ static dagr_status reserve_and_commit(struct submission *submission, bool has_ev
             submission->contested = &access->array->location;
             return DAGR_ERROR_TOO_LATE;
         }
-        divided |= !histories_recall(access);
+        divided |= !histories_recall(access) || access->cell->sharers;
         moving |= replicas_matter(access, submission->request->place);
     }
     submission->divided = divided;

@@ -56,8 +56,12 @@ static dagr_status find_home(struct array *array, const dagr_buffer_desc *desc, 
     dagr_status status = runtime_find_device(array->runtime, desc->device, &array->home);
     if (status)
         return FAIL(status, "has no device: %s", dagr_last_error());
-    if (array->home && !array->home->context.backend->has_addresses &&
-        !pointers_has(array->runtime, array->home, desc->device_memory, reach))
+    if (!array->home || array->home->context.backend->has_addresses)
+        return DAGR_OK;
+    struct origin origin;
+    if (!pointers_find(array->runtime, desc->device_memory, &origin) ||
+        origin.device != array->home || origin.pointer != desc->device_memory ||
+        origin.size < reach)
         return FAIL(DAGR_ERROR_INVALID, "wraps %zu bytes that are not from dagr_alloc on %s", reach,
                     array->home->context.entry->id);
     return DAGR_OK;

@@ -4,48 +4,44 @@
 
 struct allocation {
     struct span span;
-    void *pointer;
-    struct device *device; /* NULL for the CPU */
-    dagr_memory_kind kind;
+    struct origin origin;
 };
 
-static dagr_status ask_for_pointer(struct allocation *allocation, size_t size)
+static dagr_status ask_for_pointer(struct origin *origin)
 {
-    struct context *context = &allocation->device->context;
+    struct context *context = &origin->device->context;
     TRY(context_enter(context));
-    dagr_status status = context->backend->allocate_pointer(context->handle, allocation->kind, size,
-                                                            &allocation->pointer);
+    dagr_status status = context->backend->allocate_pointer(context->handle, origin->kind,
+                                                            origin->size, &origin->pointer);
     context_leave(context);
     return status;
 }
 
-static dagr_status allocate_pointer(dagr_runtime *runtime, struct allocation *allocation,
-                                    size_t size)
+static dagr_status allocate_pointer(dagr_runtime *runtime, struct origin *origin)
 {
-    if (!allocation->device) {
-        allocation->pointer = aligned_alloc(CACHE_LINE, align_up(size, CACHE_LINE));
-        return allocation->pointer ? DAGR_OK : OUT_OF_MEMORY();
+    if (!origin->device) {
+        origin->pointer = aligned_alloc(CACHE_LINE, align_up(origin->size, CACHE_LINE));
+        return origin->pointer ? DAGR_OK : OUT_OF_MEMORY();
     }
-    const struct device_entry *entry = allocation->device->context.entry;
-    if (!(allocation->kind == DAGR_MEMORY_DEVICE ? entry->has_pointers : entry->shares_with_host))
+    const struct device_entry *entry = origin->device->context.entry;
+    if (!(origin->kind == DAGR_MEMORY_DEVICE ? entry->has_pointers : entry->shares_with_host))
         return FAIL(DAGR_ERROR_UNSUPPORTED, "the device has no memory of that kind");
-    dagr_status status = ask_for_pointer(allocation, size);
+    dagr_status status = ask_for_pointer(origin);
     if (status != DAGR_ERROR_NO_MEMORY)
         return status;
     runtime_trim_pools(runtime, true);
-    return ask_for_pointer(allocation, size);
+    return ask_for_pointer(origin);
 }
 
-static void free_allocation(struct allocation *allocation)
+static void return_pointer(struct origin *origin)
 {
-    struct context *context = allocation->device ? &allocation->device->context : NULL;
+    struct context *context = origin->device ? &origin->device->context : NULL;
     if (!context) {
-        free(allocation->pointer);
+        free(origin->pointer);
     } else if (!context_enter(context)) {
-        context->backend->free_pointer(context->handle, allocation->kind, allocation->pointer);
+        context->backend->free_pointer(context->handle, origin->kind, origin->pointer);
         context_leave(context);
     }
-    free(allocation);
 }
 
 dagr_status dagr_alloc(dagr_queue *queue, dagr_memory_kind kind, size_t size, void **pointer)
@@ -65,14 +61,14 @@ dagr_status dagr_alloc(dagr_queue *queue, dagr_memory_kind kind, size_t size, vo
     struct allocation *allocation = malloc(sizeof *allocation);
     if (!allocation)
         return OUT_OF_MEMORY();
-    *allocation = (struct allocation){.device = queue->device, .kind = kind};
-    dagr_status status = allocate_pointer(runtime, allocation, size);
+    allocation->origin = (struct origin){.size = size, .device = queue->device, .kind = kind};
+    dagr_status status = allocate_pointer(runtime, &allocation->origin);
     if (status) {
         free(allocation);
         return FAIL(status, "cannot allocate %zu bytes on %s: %s", size, queue->entry->info.id,
                     dagr_last_error());
     }
-    *pointer = allocation->pointer;
+    *pointer = allocation->origin.pointer;
     allocation->span =
         (struct span){.begin = (uintptr_t)*pointer, .end = (uintptr_t)*pointer + size};
     spinlock_lock(&runtime->objects_lock);
@@ -86,18 +82,17 @@ static struct allocation *find_allocation(const dagr_runtime *runtime, const voi
 {
     struct span *span =
         spans_find(runtime->allocations, (uintptr_t)pointer, (uintptr_t)pointer + 1);
-    return span && span->begin == (uintptr_t)pointer ? CONTAINER_OF(span, struct allocation, span)
-                                                     : NULL;
+    return span ? CONTAINER_OF(span, struct allocation, span) : NULL;
 }
 
-bool pointers_has(dagr_runtime *runtime, const struct device *device, const void *pointer,
-                  size_t size)
+bool pointers_find(dagr_runtime *runtime, const void *pointer, struct origin *origin)
 {
     spinlock_lock(&runtime->objects_lock);
     const struct allocation *found = find_allocation(runtime, pointer);
-    bool has = found && found->device == device && size <= found->span.end - found->span.begin;
+    if (found)
+        *origin = found->origin;
     spinlock_unlock(&runtime->objects_lock);
-    return has;
+    return found;
 }
 
 dagr_status dagr_free(dagr_runtime *runtime, void *pointer)
@@ -108,18 +103,21 @@ dagr_status dagr_free(dagr_runtime *runtime, void *pointer)
         return DAGR_OK;
     spinlock_lock(&runtime->objects_lock);
     struct allocation *allocation = find_allocation(runtime, pointer);
+    allocation = allocation && allocation->origin.pointer == pointer ? allocation : NULL;
     if (allocation)
         spans_remove(&runtime->allocations, &allocation->span);
     spinlock_unlock(&runtime->objects_lock);
     if (!allocation)
         return FAIL(DAGR_ERROR_INVALID, "%p is not a live pointer from this runtime's dagr_alloc",
                     pointer);
-    free_allocation(allocation);
+    return_pointer(&allocation->origin);
+    free(allocation);
     return DAGR_OK;
 }
 
 void pointers_free_all(dagr_runtime *runtime)
 {
     while (runtime->allocations)
-        dagr_free(runtime, CONTAINER_OF(runtime->allocations, struct allocation, span)->pointer);
+        dagr_free(runtime,
+                  CONTAINER_OF(runtime->allocations, struct allocation, span)->origin.pointer);
 }

@@ -4,9 +4,16 @@
 
 #include "api/runtime.h"
 
-/* Whether dagr_alloc returned this pointer for that device, with at least that many bytes. */
-bool pointers_has(dagr_runtime *runtime, const struct device *device, const void *pointer,
-                  size_t size);
+/* An allocation. */
+struct origin {
+    void *pointer;
+    size_t size;
+    struct device *device; /* NULL for the CPU */
+    dagr_memory_kind kind;
+};
+
+/* Returns false unless the pointer is into memory from dagr_alloc. */
+bool pointers_find(dagr_runtime *runtime, const void *pointer, struct origin *origin);
 
 void pointers_free_all(dagr_runtime *runtime);
 

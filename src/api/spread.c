@@ -1,16 +1,17 @@
 /* Tasks are placed at submission, far ahead of when they run. So this keeps a model of the future:
- * when each device should run out of work, and when each buffer's last writer should end. */
+ * when each device should run out of work, and when the last writer of each box should end. */
 #include "api/spread.h"
 
 #include "api/access.h"
 #include "api/forecast.h"
 #include "api/kernels.h"
+#include "api/pointers.h"
 #include "api/submit.h"
 #include "memory/replicas.h"
 
 #include <float.h>
 
-enum { FORECASTS = 512, MOST_SAMPLES = 256 };
+enum { FORECASTS = 512, WRITES = 4096, MOST_SAMPLES = 256 };
 
 struct member {
     struct task_ref last_task;
@@ -26,6 +27,11 @@ struct sample {
     double work;
 };
 
+struct expected_write {
+    uint64_t key;
+    double end;
+};
+
 struct spread {
     struct selection devices;
 
@@ -33,6 +39,7 @@ struct spread {
     size_t favourite;
     struct member members[MAX_SELECTED];
     struct forecast *forecasts[FORECASTS]; /* by hash; a newcomer displaces another */
+    struct expected_write writes[WRITES];  /* likewise */
     struct sample samples[MOST_SAMPLES];
     size_t sample_count, next_to_check;
 };
@@ -41,7 +48,12 @@ struct spread {
 struct prospect {
     const dagr_task *desc;
     uint64_t key;
-    double work, inputs_ready_at;
+    double work;
+    size_t box_count;
+    struct {
+        uint64_t key;
+        bool written;
+    } boxes[DAGR_MAX_ARGS];
     double fetch_time[MAX_SELECTED];
     struct outlook outlooks[MAX_SELECTED];
 };
@@ -86,9 +98,15 @@ const struct device_entry *spread_favourite(struct spread *spread)
 
 /* ---- Learning ---- */
 
+static uint64_t stir(uint64_t key)
+{
+    key *= 0x9e3779b97f4a7c15;
+    return key ^ key >> 32;
+}
+
 static struct forecast **forecast_slot(struct spread *spread, uint64_t key)
 {
-    return &spread->forecasts[(key * 0x9e3779b97f4a7c15 >> 32) % FORECASTS];
+    return &spread->forecasts[stir(key) % FORECASTS];
 }
 
 /* NULL if out of memory. */
@@ -128,31 +146,54 @@ static void collect_samples(struct spread *spread)
 
 /* ---- Choosing ---- */
 
+static void survey_buffer(dagr_queue *queue, const struct access *access, struct prospect *prospect)
+{
+    const struct selection *devices = &queue->spread->devices;
+    const struct box *box = access_box(access);
+    uint64_t key = (uintptr_t)access->array;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
+        key = stir(stir(key ^ box->begin[d]) ^ box->end[d]);
+    prospect->boxes[prospect->box_count].key = key;
+    prospect->boxes[prospect->box_count++].written = access->mode & ACCESS_WRITE;
+    prospect->work += (double)(box_items(box) * access->array->contents.element_size);
+
+    for (size_t d = 0; d < devices->count; d++) {
+        size_t missing =
+            prospect->outlooks[d].usable
+                ? replicas_missing(&queue->runtime->memory, access, devices->entries[d])
+                : 0;
+        prospect->fetch_time[d] += missing ? TRANSFER_DELAY + (double)missing / BYTES_PER_NS : 0;
+    }
+}
+
+/* A pointer that is not from dagr_alloc is taken to be for the first device. */
+static void survey_pointer(dagr_queue *queue, const void *pointer, struct prospect *prospect)
+{
+    const struct selection *devices = &queue->spread->devices;
+    struct origin origin;
+    if (!pointers_find(queue->runtime, pointer, &origin))
+        origin = (struct origin){.device = queue->device, .kind = DAGR_MEMORY_DEVICE};
+    for (size_t d = 0; d < devices->count; d++) {
+        const struct device_entry *entry = devices->entries[d];
+        prospect->outlooks[d].usable &= entry->backend
+                                            ? origin.device && origin.device->context.entry == entry
+                                            : !origin.device || origin.kind != DAGR_MEMORY_DEVICE;
+    }
+}
+
 /* Arguments that make no sense are passed over: submitting will refuse them. */
 static void survey_arguments(dagr_queue *queue, struct prospect *prospect)
 {
-    const struct selection *devices = &queue->spread->devices;
     const dagr_task *desc = prospect->desc;
     for (size_t i = 0; desc->args && i < MIN(desc->arg_count, DAGR_MAX_ARGS); i++) {
+        const dagr_arg *arg = &desc->args[i];
         struct access access;
         struct box storage;
-        if (desc->args[i].kind > DAGR_ARG_REDUCE ||
-            access_parse(&desc->args[i], &access, &storage) || !(access.mode & ACCESS_DATA) ||
-            access.array->runtime != queue->runtime)
-            continue;
-        prospect->work +=
-            (double)(box_items(access_box(&access)) * access.array->contents.element_size);
-        if (access.view)
-            prospect->inputs_ready_at =
-                MAX(prospect->inputs_ready_at, (double)LOAD_RELAXED(&access.view->expected_at));
-        for (size_t d = 0; d < devices->count; d++) {
-            size_t missing =
-                prospect->outlooks[d].usable
-                    ? replicas_missing(&queue->runtime->memory, &access, devices->entries[d])
-                    : 0;
-            prospect->fetch_time[d] +=
-                missing ? TRANSFER_DELAY + (double)missing / BYTES_PER_NS : 0;
-        }
+        if (arg->kind == DAGR_ARG_POINTER && arg->object)
+            survey_pointer(queue, arg->object, prospect);
+        else if (arg->kind <= DAGR_ARG_REDUCE && !access_parse(arg, &access, &storage) &&
+                 access.mode & ACCESS_DATA && access.array->runtime == queue->runtime)
+            survey_buffer(queue, &access, prospect);
     }
 }
 
@@ -161,7 +202,7 @@ static void survey_task(dagr_queue *queue, const dagr_task *desc, struct prospec
     const struct selection *devices = &queue->spread->devices;
     prospect->desc = desc;
     prospect->work = 1;
-    prospect->inputs_ready_at = 0;
+    prospect->box_count = 0;
     for (size_t d = 0; d < MIN(desc->range.rank, DAGR_MAX_RANK); d++)
         prospect->work *= (double)MAX(desc->range.extent[d], 1);
     for (size_t d = 0; d < devices->count; d++) {
@@ -189,12 +230,23 @@ static double catch_up(struct spread *spread, double now)
     return horizon;
 }
 
+static double inputs_ready_at(const struct spread *spread, const struct prospect *prospect)
+{
+    double ready = 0;
+    for (size_t i = 0; i < prospect->box_count; i++) {
+        const struct expected_write *write = &spread->writes[prospect->boxes[i].key % WRITES];
+        ready = write->key == prospect->boxes[i].key ? MAX(ready, write->end) : ready;
+    }
+    return ready;
+}
+
 /* Returns the number of devices if none is usable. Sets *start to when the task should. */
 static size_t choose_device(struct spread *spread, const struct forecast *forecast,
                             const struct prospect *prospect, double *start)
 {
     double horizon = catch_up(spread, (double)clock_now());
-    double ready = MIN(prospect->inputs_ready_at, horizon), soonest = DBL_MAX;
+    double ready = inputs_ready_at(spread, prospect), soonest = DBL_MAX;
+    ready = MIN(ready, horizon);
     size_t count = spread->devices.count, best = count;
     for (size_t d = 0; d < count; d++) {
         const struct outlook *outlook = &prospect->outlooks[d];
@@ -250,15 +302,15 @@ static void note_placed(dagr_queue *queue, const struct prospect *prospect,
     struct spread *spread = queue->spread;
     const dagr_task *desc = prospect->desc;
     double end = choice->start + choice->duration;
-    for (size_t i = 0; i < desc->arg_count; i++)
-        if (desc->args[i].kind > DAGR_ARG_READ && desc->args[i].kind <= DAGR_ARG_REDUCE &&
-            !desc->args[i].box)
-            STORE_RELAXED(&((dagr_buffer *)desc->args[i].object)->expected_at, (uint64_t)end);
 
     /* A task with no range takes only one of the CPU's threads. */
     bool shares = !spread->devices.entries[choice->device]->backend && !desc->range.rank;
     pthread_mutex_lock(&spread->lock);
     struct member *member = &spread->members[choice->device];
+    for (size_t i = 0; i < prospect->box_count; i++)
+        if (prospect->boxes[i].written)
+            spread->writes[prospect->boxes[i].key % WRITES] =
+                (struct expected_write){prospect->boxes[i].key, end};
     spread->favourite = choice->device;
     member->last_task = task;
     member->last_end = MAX(member->last_end, end);
@@ -300,10 +352,12 @@ OUT_OF_LINE dagr_status spread_submit(dagr_queue *queue, const dagr_task *desc, 
         struct decision choice = {0};
         TRY(place_task(queue->spread, &prospect, &choice));
         if (choice.device == queue->spread->devices.count)
-            return status ? status
-                          : FAIL(DAGR_ERROR_UNSUPPORTED,
-                                 "kernel '%s' has no code for any device of queue '%s'",
-                                 desc->kernel->core.name, queue->name);
+            return status
+                       ? status
+                       : FAIL(
+                             DAGR_ERROR_UNSUPPORTED,
+                             "kernel '%s' has no code for any device of queue '%s' that can reach its arguments",
+                             desc->kernel->core.name, queue->name);
         status = submit_choice(queue, &prospect, &choice, event);
         if (!is_the_devices_fault(status))
             return status;

@@ -25,6 +25,7 @@ enum {
 
     /* Readers that a buffer remembers before it forgets the finished ones. */
     READERS_KEPT = 8,
+    MANY_SHARERS = 32, /* more than this, before or among tasks that commute, are joined into one */
     MANY_READERS = 1024, /* room for more is given back at the next write */
     /* Unreported failures that a queue remembers one by one, and that a wait's message names. */
     FAILURES_KEPT = 1 << 16,

@@ -71,7 +71,7 @@ struct range *range_create(struct task *task, size_t threads)
     size_t least = MAX(task->kernel->min_chunk, grid->items / (threads * TILES_PER_THREAD));
     struct tiling tiling = grid->group[0] ? tile_by_group(grid) : tile_by_size(grid, MAX(least, 1));
     size_t count = MIN(threads, tiling.tiles);
-    if (count < 2)
+    if (count < 2 || task->flags & TASK_UNSPLIT)
         return NULL;
     struct range *range =
         task_store(task, sizeof *range + count * sizeof *range->shares, alignof(struct range));

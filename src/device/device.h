@@ -11,6 +11,7 @@ struct device {
     struct device *next; /* of the same runtime */
     struct heap heap;
     struct link pieces, unwanted_pieces; /* what occupies the heap, least recently used first */
+    size_t short_searches;               /* for a victim, before the next long one */
     struct transfer_lane transfers[DIRECTIONS];
     struct issuer issuer;
 };

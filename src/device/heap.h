@@ -24,6 +24,10 @@ struct block {
     struct task_ref idle_after;
     atomic_bool failed;
 
+    /* The device thread's: where on the streams the last task to commute on it went. */
+    size_t turn_stream;
+    uint64_t turn_position;
+
     size_t charge;     /* against the budget: the size asked for */
     size_t size_class; /* 0 for a block that is only room in the budget */
     struct link by_age, in_class;

@@ -22,6 +22,32 @@ OUT_OF_LINE dagr_status launch_attach(struct task *task, struct executor *stream
     return DAGR_OK;
 }
 
+static struct block *shared_block(const struct task *task, size_t arg)
+{
+    return task_bindings(task)[arg].mode & ACCESS_SHARED ? launch_of(task)->placements[arg].block
+                                                         : NULL;
+}
+
+void launch_await_turn(struct task *task)
+{
+    for (size_t i = 0; i < task->arg_count; i++) {
+        const struct block *block = shared_block(task, i);
+        if (block)
+            atomic_raise(&task->fence->position[block->turn_stream], block->turn_position);
+    }
+}
+
+void launch_take_turn(struct task *task, size_t stream, uint64_t position)
+{
+    for (size_t i = 0; i < task->arg_count; i++) {
+        struct block *block = shared_block(task, i);
+        if (block) {
+            block->turn_stream = stream;
+            block->turn_position = position;
+        }
+    }
+}
+
 bool launch_resolve(struct task *task)
 {
     const struct launch *launch = launch_of(task);

@@ -7,8 +7,11 @@ enum { LARGEST_PITCH = INT32_MAX }; /* that CUDA takes */
 static dagr_status copy_plane(const struct backend *backend, void *stream,
                               const struct movement *plane)
 {
-    if (MAX(plane->to.pitch[1], plane->from.pitch[1]) <= LARGEST_PITCH)
-        return backend->copy(stream, plane);
+    /* NVIDIA's OpenCL refuses a rectangle if the gap after its last row is outside the allocation.
+     */
+    if (plane->extent[1] > 1 && MAX(plane->to.pitch[1], plane->from.pitch[1]) <= LARGEST_PITCH &&
+        !backend->copy(stream, plane))
+        return DAGR_OK;
     for (size_t j = 0; j < plane->extent[1]; j++) {
         struct movement row = movement_slice(plane, 1, j, j + 1);
         TRY(backend->copy(stream, &row));

@@ -223,10 +223,14 @@ static struct flight *board(struct streams *streams, struct stream *stream, stru
 dagr_status streams_send(struct streams *streams, struct task *task)
 {
     struct context *context = streams->context;
+    if (task->flags & TASK_TAKES_TURNS)
+        launch_await_turn(task);
     struct stream *stream = choose_stream(streams, task);
     bool measured = task->flags & TASK_TIMED || is_due_for_sample(task);
     dagr_status status = prepare_stream(streams, stream, task, measured);
     struct flight *flight = board(streams, stream, task);
+    if (task->flags & TASK_TAKES_TURNS)
+        launch_take_turn(task, (size_t)(stream - streams->streams), stream->sent);
     TRY(status);
     if (measured)
         TRY(record_marker(streams, stream, true, &flight->start));

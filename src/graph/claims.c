@@ -5,29 +5,29 @@
 struct claim {
     struct link link; /* among those held on its contents */
     const struct region *region;
-    struct claims *owner;
+    struct task_list waiting;
 };
 
 /* It is stored in its task. */
 struct claims {
     struct spinlock *lock; /* the graph's, for all claims */
     bool held;
-    struct task_list waiting;
     size_t count;
     struct claim items[];
 };
 
-static bool needs_claim(const struct binding *binding, bool reductions_too)
+static bool needs_claim(const struct task *task, const struct binding *binding)
 {
-    return binding->mode & ACCESS_SHARED && (reductions_too || !(binding->mode & ACCESS_REDUCES));
+    return binding->mode & ACCESS_SHARED &&
+           !(binding->mode & (task->fence ? ACCESS_DATA : ACCESS_REDUCES));
 }
 
-dagr_status claims_attach(struct graph *graph, struct task *task, bool reductions_too)
+dagr_status claims_attach(struct graph *graph, struct task *task)
 {
     const struct binding *bindings = task_bindings(task);
     size_t count = 0;
     for (size_t i = 0; i < task->arg_count; i++)
-        count += needs_claim(&bindings[i], reductions_too);
+        count += needs_claim(task, &bindings[i]);
     if (!count)
         return DAGR_OK;
     struct claims *claims =
@@ -36,9 +36,8 @@ dagr_status claims_attach(struct graph *graph, struct task *task, bool reduction
         return OUT_OF_MEMORY();
     *claims = (struct claims){.lock = &graph->claims_lock};
     for (size_t i = 0; i < task->arg_count; i++)
-        if (needs_claim(&bindings[i], reductions_too))
-            claims->items[claims->count++] =
-                (struct claim){.region = bindings[i].region, .owner = claims};
+        if (needs_claim(task, &bindings[i]))
+            claims->items[claims->count++] = (struct claim){.region = bindings[i].region};
     task->claims = claims;
     return DAGR_OK;
 }
@@ -49,9 +48,9 @@ static bool take_or_wait(struct task *task)
     for (size_t i = 0; i < claims->count; i++) {
         const struct region *wanted = claims->items[i].region;
         LIST_FOR_EACH (at, &wanted->contents->claims) {
-            const struct claim *held = CONTAINER_OF(at, struct claim, link);
+            struct claim *held = CONTAINER_OF(at, struct claim, link);
             if (box_overlaps(&held->region->box, &wanted->box)) {
-                task_list_append(&held->owner->waiting, task);
+                task_list_append(&held->waiting, task);
                 return false;
             }
         }
@@ -71,22 +70,13 @@ OUT_OF_LINE bool claims_acquire_slowly(struct task *task)
     return held;
 }
 
-static bool claims_cover(const struct claims *claims, const struct region *region)
+/* Whatever waited for `old` would wait for a claim that covers it, and need not be asked. */
+static void bequeath(struct claim *old, struct claims *heir)
 {
-    for (size_t i = 0; i < claims->count; i++)
-        if (claims->items[i].region->contents == region->contents &&
-            box_contains(&claims->items[i].region->box, &region->box))
-            return true;
-    return false;
-}
-
-/* Whatever waited for `old` would wait for an heir that claims as much, and need not be asked. */
-static void bequeath(struct claims *old, struct claims *heir)
-{
-    for (size_t i = 0; i < old->count; i++)
-        if (!claims_cover(heir, old->items[i].region))
-            return;
-    task_list_splice(&heir->waiting, &old->waiting);
+    for (struct claim *claim = heir->items; claim < heir->items + heir->count; claim++)
+        if (claim->region->contents == old->region->contents &&
+            box_contains(&claim->region->box, &old->region->box))
+            task_list_splice(&claim->waiting, &old->waiting);
 }
 
 void claims_release(struct claims *claims)
@@ -97,10 +87,12 @@ void claims_release(struct claims *claims)
     spinlock_lock(claims->lock);
     for (size_t i = 0; i < claims->count; i++)
         list_remove(&claims->items[i].link);
-    for (struct task *task; (task = task_list_pop(&claims->waiting));) {
-        if (take_or_wait(task)) {
-            task_list_append(&granted, task);
-            bequeath(claims, task->claims);
+    for (struct claim *claim = claims->items; claim < claims->items + claims->count; claim++) {
+        for (struct task *task; (task = task_list_pop(&claim->waiting));) {
+            if (take_or_wait(task)) {
+                task_list_append(&granted, task);
+                bequeath(claim, task->claims);
+            }
         }
     }
     spinlock_unlock(claims->lock);

@@ -75,8 +75,6 @@ OUT_OF_LINE dagr_status history_consult_shared(struct history *history, const vo
     if (!history->sharers || history->sharers->kind != kind || history->readers.count)
         TRY(begin_sharing(history, kind));
     struct sharers *sharers = history->sharers;
-    if (sharers->before.count > READERS_KEPT)
-        ref_array_drop_finished(&sharers->before);
     TRY(ref_array_make_room(&sharers->members));
     return ref_array_extend(predecessors, &sharers->before);
 }

@@ -71,38 +71,46 @@ static void set_box(struct contents *contents, const struct box *box, struct fai
     }
 }
 
+/* What made some of the box invalid, or NULL; and whether any of it is valid. */
+static struct failure *find_failure(const struct contents *contents, const struct box *box,
+                                    bool *some_valid)
+{
+    struct failure *failure = contents->failure;
+    *some_valid = !failure && !contents->failures;
+    if (contents->failures) {
+        struct walk walk;
+        REGIONS_FOR_EACH (struct failure *, cell, &walk, contents->failures, box) {
+            failure = failure ? failure : *cell;
+            *some_valid |= !*cell;
+        }
+    }
+    return failure;
+}
+
 void region_set_failure(struct graph *graph, const struct region *region, struct failure *failure)
 {
     if (!failure && !LOAD_RELAXED(&graph->invalid_buffers))
         return;
     struct contents *contents = region->contents;
     spinlock_lock(&graph->failure_lock);
-    bool was_invalid = contents->invalid_items;
-    if (failure || was_invalid)
+    bool was_invalid = contents->invalid_items, some_valid;
+    bool some_invalid = find_failure(contents, &region->box, &some_valid);
+    if (failure ? some_valid : some_invalid)
         set_box(contents, &region->box, failure);
     if (was_invalid != (contents->invalid_items != 0))
         graph->invalid_buffers += was_invalid ? -1 : 1;
     spinlock_unlock(&graph->failure_lock);
 }
 
-/* As region_failure, and says whether any of the region is valid. */
+/* find_failure, with the lock, giving a reference. */
 static struct failure *survey(struct graph *graph, const struct region *region, bool *some_valid)
 {
     *some_valid = true;
     if (!LOAD_RELAXED(&graph->invalid_buffers))
         return NULL;
-    const struct contents *contents = region->contents;
     spinlock_lock(&graph->failure_lock);
-    struct failure *failure = contents->failure;
-    *some_valid = !failure && !contents->failures;
-    if (contents->failures) {
-        struct walk walk;
-        REGIONS_FOR_EACH (struct failure *, cell, &walk, contents->failures, &region->box) {
-            failure = failure ? failure : *cell;
-            *some_valid |= !*cell;
-        }
-    }
-    failure_retain(failure);
+    struct failure *failure =
+        failure_retain(find_failure(region->contents, &region->box, some_valid));
     spinlock_unlock(&graph->failure_lock);
     return failure;
 }

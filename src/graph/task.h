@@ -62,6 +62,8 @@ enum task_flag {
     TASK_DROPS_KERNEL = 32,     /* releases its kernel on finishing, not when the slot is reused */
     TASK_REDUCES = 64,          /* see reduce.h */
     TASK_ANNOUNCES_ISSUE = 128, /* someone will wait for STATE_ISSUED */
+    TASK_UNSPLIT = 256,         /* one thread must run all of its range */
+    TASK_TAKES_TURNS = 512,     /* commutes on a device: see launch.h */
 };
 
 /* The low bits of `state`. The rest is the id, and all of it is 0 once the task has finished. */

@@ -24,8 +24,7 @@ struct dagr_buffer {
 
     struct box box; /* constant */
 
-    _Atomic uint64_t expected_at; /* when its last writer should end; see spread.c */
-    struct link link;             /* under the runtime's lock on its objects */
+    struct link link; /* under the runtime's lock on its objects */
 };
 
 struct array {

@@ -65,15 +65,38 @@ static dagr_status cut_histories(struct array *array, const struct box *box)
     return done ? DAGR_OK : OUT_OF_MEMORY();
 }
 
-static dagr_status consult_cells(struct access *access, struct ref_array *predecessors)
+static dagr_status fold_if_many(const struct plan *plan, struct ref_array *tasks)
+{
+    struct task_ref join;
+    if (tasks->count <= MANY_SHARERS)
+        return DAGR_OK;
+    TRY(chore_join(plan->ledger, tasks->items, tasks->count, &join));
+    tasks->count = 0;
+    ref_array_add(tasks, join);
+    return DAGR_OK;
+}
+
+/* Where many tasks would each follow many others, a join stands between. */
+static dagr_status consult_cell(const struct plan *plan, struct history *history,
+                                const struct access *access, struct ref_array *predecessors)
+{
+    if (history->sharers && access->mode & ACCESS_SHARED)
+        TRY(fold_if_many(plan, &history->sharers->before));
+    else if (history->sharers && !(access->mode & ACCESS_EXCLUSIVE))
+        TRY(fold_if_many(plan, &history->sharers->members));
+    return history_consult(history, access->mode, access->kind, predecessors);
+}
+
+static dagr_status consult_cells(const struct plan *plan, struct access *access,
+                                 struct ref_array *predecessors)
 {
     if (histories_recall(access))
-        return history_consult(access->cell, access->mode, access->kind, predecessors);
+        return consult_cell(plan, access->cell, access, predecessors);
     struct regions *histories = access->array->histories;
     size_t count = 0;
     struct walk walk;
     REGIONS_FOR_EACH (struct history, history, &walk, histories, access_box(access)) {
-        TRY(history_consult(history, access->mode, access->kind, predecessors));
+        TRY(consult_cell(plan, history, access, predecessors));
         access->cell = count++ ? NULL : history;
     }
     if (access->view) {
@@ -94,7 +117,7 @@ OUT_OF_LINE dagr_status histories_consult(const struct plan *plan, struct access
         if (access->box && !histories_recall(access))
             TRY(cut_histories(access->array, access->box));
     for (struct access *access = first; access < end; access++)
-        TRY(consult_cells(access, predecessors));
+        TRY(consult_cells(plan, access, predecessors));
     return DAGR_OK;
 }
 

@@ -16,7 +16,8 @@ struct piece {
     struct block *block;
     struct ref_array users; /* the tasks that touch it, transfers too */
 
-    struct span span;   /* of its elements' numbers, among the array's pieces */
+    size_t axis;        /* along which it is thinnest, for the array's size */
+    struct span span;   /* along that, among the array's pieces with the same axis */
     struct link by_age; /* among the device's pieces; the array's home is not there */
     uint64_t needed_by; /* the serial of the last plan that used it */
     uint64_t made_by;
@@ -38,7 +39,8 @@ struct holders {
 
 struct replicas {
     struct regions *holders;
-    struct span *pieces;
+    struct span *pieces[DAGR_MAX_RANK]; /* by axis */
+    bool is_scattered;  /* its boxes have been too many and too tangled to keep apart */
     struct piece *home; /* the device memory that the array wraps, or NULL */
     struct ref_array transfers;
 };

@@ -4,27 +4,39 @@
 
 /* ---- Finding ---- */
 
-static struct span span_of_box(const struct array *array, const struct box *box)
+/* Few pieces share a stretch of the axis along which they are thin, be they rows or columns. */
+static void index_piece(struct piece *piece)
 {
-    const struct box *whole = &array->contents.whole.box;
-    size_t pitch[DAGR_MAX_RANK];
-    box_pack(whole, DAGR_MAX_RANK, pitch);
-    size_t first = box_offset(whole, box, pitch);
-    return (struct span){.begin = first, .end = first + box_reach(box, pitch)};
+    const struct box *box = &piece->box, *whole = &piece->array->contents.whole.box;
+    double thinnest = 1;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++) {
+        double share = (double)box_extent(box, d) / (double)box_extent(whole, d);
+        piece->axis = share < thinnest ? d : piece->axis;
+        thinnest = MIN(share, thinnest);
+    }
+    piece->span = (struct span){.begin = box->begin[piece->axis], .end = box->end[piece->axis]};
+    spans_insert(&piece->array->replicas->pieces[piece->axis], &piece->span);
+}
+
+/* NULL if there is none. */
+static struct piece *any_piece(const struct replicas *replicas)
+{
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
+        if (replicas->pieces[d])
+            return CONTAINER_OF(replicas->pieces[d], struct piece, span);
+    return NULL;
 }
 
 struct search {
     const struct device *device; /* NULL for any */
     const struct box *box;
     struct piece *found;
-    size_t visited;
 };
 
 static bool collect_piece(struct span *span, void *context)
 {
     struct search *search = context;
     struct piece *piece = CONTAINER_OF(span, struct piece, span);
-    search->visited++;
     if ((!search->device || piece->device == search->device) &&
         box_overlaps(&piece->box, search->box)) {
         piece->next_found = search->found;
@@ -37,11 +49,10 @@ static bool collect_piece(struct span *span, void *context)
 static struct piece *overlapping_pieces(const struct array *array, const struct box *box,
                                         const struct device *device)
 {
-    struct replicas *replicas = array->replicas;
-    struct span span = span_of_box(array, box);
     struct search search = {.device = device, .box = box};
-    spans_search(replicas->pieces, span.begin, span.end, collect_piece, &search);
-    replicas->holders->debt += search.visited / VISITS_PER_CUT;
+    for (size_t d = 0; d < DAGR_MAX_RANK; d++)
+        spans_search(array->replicas->pieces[d], box->begin[d], box->end[d], collect_piece,
+                     &search);
     return search.found;
 }
 
@@ -57,7 +68,7 @@ static bool serves(const struct device *device, const struct box *held, const st
 
 static void free_piece(struct replicas *replicas, struct piece *piece, struct task_ref idle_after)
 {
-    spans_remove(&replicas->pieces, &piece->span);
+    spans_remove(&replicas->pieces[piece->axis], &piece->span);
     list_remove(&piece->by_age);
     heap_free(&piece->device->heap, piece->block, idle_after);
     free(piece->users.items);
@@ -88,25 +99,39 @@ static bool is_in_use(struct piece *piece)
     return users->count;
 }
 
-/* One that is idle is preferred, since a task may be held up for any time. NULL if there is none.
- */
-static struct piece *choose_victim(const struct plan *plan, struct device *device)
+struct victims {
+    struct piece *oldest;
+    size_t considered, most;
+};
+
+static struct piece *find_idle(const struct plan *plan, struct link *pieces,
+                               struct victims *victims)
 {
-    if (!list_is_empty(&device->unwanted_pieces))
-        return CONTAINER_OF(device->unwanted_pieces.next, struct piece, by_age);
-    struct piece *oldest = NULL;
-    size_t considered = 0;
-    LIST_FOR_EACH (at, &device->pieces) {
+    for (struct link *at = pieces->next; at != pieces && victims->considered < victims->most;
+         at = at->next) {
         struct piece *piece = CONTAINER_OF(at, struct piece, by_age);
         if (piece->needed_by == plan->serial)
             continue;
         if (!is_in_use(piece))
             return piece;
-        oldest = oldest ? oldest : piece;
-        if (++considered == VICTIMS_CONSIDERED)
-            break;
+        victims->oldest = victims->oldest ? victims->oldest : piece;
+        victims->considered++;
     }
-    return oldest;
+    return NULL;
+}
+
+/* One that is idle is preferred, since a task may be held up for any time. A search of them all
+ * that finds none is not repeated until it has been paid for. NULL if there is no victim. */
+static struct piece *choose_victim(const struct plan *plan, struct device *device)
+{
+    struct victims victims = {.most = device->short_searches ? VICTIMS_CONSIDERED : SIZE_MAX};
+    struct piece *idle = find_idle(plan, &device->unwanted_pieces, &victims);
+    idle = idle ? idle : find_idle(plan, &device->pieces, &victims);
+    if (device->short_searches)
+        device->short_searches--;
+    else if (!idle)
+        device->short_searches = victims.considered / VICTIMS_CONSIDERED;
+    return idle ? idle : victims.oldest;
 }
 
 static bool is_sole_holder(const struct piece *piece)
@@ -147,8 +172,8 @@ dagr_status pieces_demote(const struct plan *plan, struct array *array, const st
 
 dagr_status pieces_evict_all(const struct plan *plan, struct array *array)
 {
-    while (array->replicas->pieces)
-        TRY(evict(plan, CONTAINER_OF(array->replicas->pieces, struct piece, span)));
+    for (struct piece *piece; (piece = any_piece(array->replicas));)
+        TRY(evict(plan, piece));
     return DAGR_OK;
 }
 
@@ -183,6 +208,7 @@ static dagr_status thin_out(const struct plan *plan, struct piece *overlapping,
     for (struct piece *next; overlapping && count > MAX_OVERLAPS; overlapping = next) {
         next = overlapping->next_found;
         if (cuts_across(plan, overlapping, box)) {
+            overlapping->array->replicas->is_scattered = true;
             TRY(evict(plan, overlapping));
             plan->memory->evictions++;
         }
@@ -199,7 +225,7 @@ static dagr_status create_piece(const struct plan *plan, struct device *device, 
     *piece = (struct piece){.array = array,
                             .device = device,
                             .box = *box,
-                            .span = span_of_box(array, box),
+
                             .made_by = plan->serial};
     dagr_status status =
         make_room(plan, device, box_items(box) * array->contents.element_size, &piece->block);
@@ -208,29 +234,68 @@ static dagr_status create_piece(const struct plan *plan, struct device *device, 
         return status;
     }
     box_pack(box, array->contents.rank, piece->pitch);
-    spans_insert(&array->replicas->pieces, &piece->span);
+    index_piece(piece);
     list_init(&piece->by_age);
     *created = piece;
     return DAGR_OK;
 }
 
-/* Leaves the access's piece NULL if there is no room. With `snug`, a larger piece will not do. */
-static dagr_status assign_piece(const struct plan *plan, struct device *device,
-                                struct access *access, const struct box *box, bool snug)
+/* With `snug`, a larger piece than the box will not do. */
+struct wish {
+    struct device *device;
+    const struct box *box;
+    bool snug;
+};
+
+static struct piece *better_piece(const struct wish *wish, struct piece *best, struct piece *piece)
 {
-    struct piece *best = NULL, *overlapping = overlapping_pieces(access->array, box, device);
+    bool suits = piece && piece->device == wish->device && !piece->block->failed &&
+                 (wish->snug ? box_equals(&piece->box, wish->box)
+                             : serves(wish->device, &piece->box, wish->box));
+    return suits && (!best || piece->block->charge > best->block->charge) ? piece : best;
+}
+
+/* The usual case needs no search: a piece that has the box's first element. */
+static struct piece *piece_in_use(const struct array *array, const struct wish *wish)
+{
+    struct walk walk;
+    const struct holders *holders = regions_first(array->replicas->holders, wish->box, &walk);
+    struct piece *best = NULL;
+    for (size_t i = 0; i < holders->count; i++)
+        if (holders->items[i].piece != array->replicas->home)
+            best = better_piece(wish, best, holders->items[i].piece);
+    return best;
+}
+
+static dagr_status find_or_create_piece(const struct plan *plan, struct array *array,
+                                        const struct wish *wish, struct piece **best)
+{
+    struct piece *overlapping = overlapping_pieces(array, wish->box, wish->device);
     for (struct piece *piece = overlapping; piece; piece = piece->next_found)
-        if ((snug ? box_equals(&piece->box, box) : serves(device, &piece->box, box)) &&
-            !piece->block->failed && (!best || piece->block->charge > best->block->charge))
-            best = piece;
-    if (!best) {
-        TRY(thin_out(plan, overlapping, box));
-        TRY(create_piece(plan, device, access->array, box, &best));
-    }
+        *best = better_piece(wish, *best, piece);
+    if (*best)
+        return DAGR_OK;
+    TRY(thin_out(plan, overlapping, wish->box));
+
+    /* Scattered boxes are better off sharing one piece, if it leaves ample room. */
+    const struct box *whole = &array->contents.whole.box;
+    bool all = array->replicas->is_scattered && !wish->snug &&
+               serves(wish->device, whole, wish->box) &&
+               box_items(whole) * array->contents.element_size <= wish->device->heap.budget / 4;
+    return create_piece(plan, wish->device, array, all ? whole : wish->box, best);
+}
+
+/* Leaves the access's piece NULL if there is no room. */
+static dagr_status assign_piece(const struct plan *plan, struct access *access,
+                                const struct wish *wish)
+{
+    struct piece *best = piece_in_use(access->array, wish);
+    if (!best)
+        TRY(find_or_create_piece(plan, access->array, wish, &best));
     if (best) {
         best->needed_by = plan->serial;
         list_remove(&best->by_age);
-        list_append(&device->pieces, &best->by_age);
+        list_append(&wish->device->pieces, &best->by_age);
     }
     access->piece = best;
     return DAGR_OK;
@@ -332,7 +397,7 @@ static dagr_status assign_all(const struct plan *plan, struct device *device,
         access->piece = needs[i].leader != i ? accesses->items[needs[i].leader].piece
                                              : home_for(access, device);
         if (!access->piece)
-            TRY(assign_piece(plan, device, access, &needs[i].box, snug));
+            TRY(assign_piece(plan, access, &(struct wish){device, &needs[i].box, snug}));
         *crowded = access->piece ? NULL : access;
     }
     return DAGR_OK;
@@ -392,10 +457,8 @@ dagr_status pieces_create_home(struct array *array, struct piece **home)
 
 void pieces_free_all(struct replicas *replicas)
 {
-    while (replicas->pieces) {
-        struct piece *piece = CONTAINER_OF(replicas->pieces, struct piece, span);
+    for (struct piece *piece; (piece = any_piece(replicas));)
         free_piece(replicas, piece, piece->block->idle_after);
-    }
     struct piece *home = replicas->home;
     if (!home)
         return;

@@ -101,6 +101,7 @@ static dagr_status coarsen_replicas(const struct plan *plan, struct array *array
     holders->items[0] = (struct holder){.arrival = join, .producer = join};
     holders->count = 1;
     holders->zeros = false;
+    replicas->is_scattered = true;
     plan->memory->coarsenings++;
     return DAGR_OK;
 }
