@@ -98,7 +98,8 @@ dagr_status dagr_buffer_create_sized(dagr_runtime *runtime, const dagr_buffer_de
     TRY(sized_read(&ours, sizeof ours, desc, desc_size));
     const char *name = ours.name ? ours.name : "unnamed";
     size_t name_size = strlen(name) + 1;
-    struct array *array = malloc(sizeof *array + name_size);
+    struct array *array =
+        aligned_alloc(CACHE_LINE, align_up(sizeof *array + name_size, CACHE_LINE));
     if (!array)
         return OUT_OF_MEMORY();
     *array = (struct array){

@@ -20,7 +20,7 @@ static struct history *bind_if_idle(const struct territory *territory, const dag
 
     struct access access = {
         .array = array, .box = buffer->is_part ? &buffer->box : NULL, .view = buffer};
-    if (!histories_recall(&access) || !history_is_idle(access.cell, mode))
+    if (!histories_recall(&access) || !history_is_idle(access.cell, mode, task))
         return NULL;
     struct binding *binding = &task_bindings(task)[index];
     *binding = (struct binding){
@@ -78,7 +78,7 @@ static struct task *enter_if_idle(dagr_queue *queue, const dagr_task *desc)
     struct task_ref ref = ledger_enter(ledger, task);
     for (size_t i = 0; i < desc->arg_count; i++)
         if (histories[i])
-            history_record(histories[i], task_bindings(task)[i].mode, ref);
+            history_record_idle(histories[i], task_bindings(task)[i].mode, ref);
     if (queue->in_order)
         queue_set_leader(queue, ref);
     return task;

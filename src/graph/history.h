@@ -65,7 +65,8 @@ struct history {
     struct task_ref writer; /* unless there are sharers */
     struct ref_array readers;
     struct sharers *sharers;
-    bool written; /* if not, they are zeros */
+    const struct task *slot; /* if not NULL, every task here had this slot */
+    bool written;            /* if not, they are zeros */
 };
 
 extern const struct cell_type history_cell;
@@ -96,15 +97,18 @@ static inline dagr_status history_consult(struct history *history, unsigned mode
     return history_add_writers(history, predecessors);
 }
 
-/* Whether history_consult would find nothing pending, for an access that is not shared. If so,
- * history_record cannot fail. */
-static inline bool history_is_idle(struct history *history, unsigned mode)
+/* Whether history_consult would find nothing pending, for an access that is not shared by a task in
+ * a slot just taken. If so, history_record_idle cannot fail. */
+static inline bool history_is_idle(struct history *history, unsigned mode, const struct task *slot)
 {
-    if (UNLIKELY(history->sharers) || task_is_pending(history->writer))
+    if (UNLIKELY(history->sharers))
+        return false;
+    bool unknown = history->slot != slot;
+    if (unknown && task_is_pending(history->writer))
         return false;
     if (!(mode & ACCESS_EXCLUSIVE))
         return !ref_array_make_room(&history->readers);
-    for (size_t i = 0; i < history->readers.count; i++)
+    for (size_t i = 0; unknown && i < history->readers.count; i++)
         if (task_is_pending(history->readers.items[i]))
             return false;
     return true;
@@ -115,6 +119,7 @@ void history_shrink(struct history *history);
 
 static inline void history_record(struct history *history, unsigned mode, struct task_ref task)
 {
+    history->slot = NULL;
     history->written |= (mode & ACCESS_WRITE) != 0;
     if (UNLIKELY(mode & ACCESS_SHARED)) {
         ref_array_add(&history->sharers->members, task);
@@ -126,6 +131,14 @@ static inline void history_record(struct history *history, unsigned mode, struct
     } else if (history->writer.id != task.id) {
         ref_array_add(&history->readers, task);
     }
+}
+
+/* Tasks run in place reuse one slot, so the next of them need not ask whether each has finished. */
+static inline void history_record_idle(struct history *history, unsigned mode, struct task_ref task)
+{
+    bool all_in_slot = (mode & ACCESS_EXCLUSIVE) || history->slot == task.task;
+    history_record(history, mode, task);
+    history->slot = all_in_slot ? task.task : NULL;
 }
 
 void history_forget_finished(struct history *history);

@@ -27,24 +27,23 @@ struct dagr_buffer {
     struct link link; /* under the runtime's lock on its objects */
 };
 
+/* The first two cache lines, up to the start of `whole`, have all that a plain submit reads. */
 struct array {
+    /* Under the lock of the territory that it lies in. */
+    alignas(CACHE_LINE) struct history first_history; /* used until it is first divided */
+    struct history *undivided; /* the history of all of it; NULL while that is in several cells */
+    _Atomic(struct replicas *) replicas; /* NULL until it is first used on a device */
     location location;
 
-    /* Constant. */
-    dagr_runtime *runtime;
-    char *host;
-    bool constant, is_token, has_shape;
-
-    /* Under the lock of the territory that it lies in. */
+    char *host;                 /* constant */
+    atomic_uchar unusual_modes; /* that an access cannot have without a closer look */
     atomic_bool released;       /* only its pending tasks may still submit more */
     bool ended;                 /* only views are left */
-    atomic_uchar unusual_modes; /* that an access cannot have without a closer look */
-    struct history *undivided;  /* the history of all of it; NULL while that is in several cells */
-    _Atomic(struct replicas *) replicas; /* NULL until it is first used on a device */
-    struct history first_history;        /* used until it is first divided */
-    struct regions *histories;
-
+    bool constant, is_token, has_shape;
     dagr_buffer whole;
+
+    struct regions *histories; /* under the territory's lock */
+    dagr_runtime *runtime;
     struct contents contents;
     atomic_size_t handles; /* the buffer, until it has ended, and its views */
 
