@@ -67,12 +67,16 @@ def calls(contest: Contest) -> None:
     print_table("What other calls cost, with the work that they start", ["ns"], rows)
 
 
-def run_gpu_program(contest: Contest, program: str, *arguments: int) -> Results:
+def run_gpu_program(contest: Contest, program: str, *arguments: int, runs: int = 1) -> Results:
     """GPU programs alternate their contenders within one process, so they need no pinning."""
+    machine, results = replace(contest.machine, cpus=allowed_cpus()), Results()
     try:
-        return replace(contest.machine, cpus=allowed_cpus()).run(program, *arguments)
+        for _ in range(runs):
+            machine.run(program, *arguments, into=results)
     except Unavailable as reason:
         raise NoDevice(reason) from None
+    results.notes = list(dict.fromkeys(results.notes))
+    return results
 
 
 def print_beside_cuda(title: str, results: Results) -> None:
@@ -89,7 +93,7 @@ def print_microseconds(title: str, results: Results) -> None:
 
 
 def gpu(contest: Contest) -> None:
-    tasks = run_gpu_program(contest, "dagr-cuda-tasks")
+    tasks = run_gpu_program(contest, "dagr-cuda-tasks", runs=contest.turns)
     print_notes(tasks)
     print_beside_cuda("Microseconds a kernel, beside hand-written stream code", tasks)
     if contest.admits("cudastf"):
@@ -100,7 +104,8 @@ def gpu(contest: Contest) -> None:
 
 
 def transfers(contest: Contest) -> None:
-    print_beside_cuda("GB/s, beside cudaMemcpy", run_gpu_program(contest, "dagr-cuda-transfers"))
+    results = run_gpu_program(contest, "dagr-cuda-transfers", runs=contest.turns)
+    print_beside_cuda("GB/s, beside cudaMemcpy", results)
 
 
 def cuda_floor(contest: Contest) -> None:
