@@ -92,7 +92,7 @@ enum {
     /* Compute streams. CUDA has eight hardware queues by default; more streams would share them. */
     STREAM_COUNT = 8,
     /* Tasks sent and not yet seen to end. Past about 1,000, CUDA's launch call blocks. */
-    MAX_IN_FLIGHT = 512,
+    MAX_IN_FLIGHT = 768,
     MAX_COMPILING = 8, /* of those, launches that a CPU device may compile, which exit waits for */
     /* A kernel quicker than this costs more to launch than to run. It is not worth a wait between
      * streams, or a marker of its own. The figure includes the markers that measure it. */
@@ -101,13 +101,13 @@ enum {
     LAUNCHES_PER_SAMPLE = 512,
     /* The longest that tasks are issued without a look at what has landed. Each look costs about a
      * launch. */
-    BATCH_TIME = 400 * MICROSECOND,
+    BATCH_TIME = 800 * MICROSECOND,
     /* A stream this far behind is not running quick kernels, whatever was measured. */
-    QUICK_BACKLOG = 384,
+    QUICK_BACKLOG = 640,
     /* How long a device thread polls busy streams without pause. After that it naps for this
      * fraction of the time that it has waited, which is also how late it may be. */
     DEVICE_SPIN_TIME = 200 * MICROSECOND,
-    DEVICE_NAP_DIVISOR = 16,
+    DEVICE_NAP_DIVISOR = 64,
     /* Work-items in a group that Dagr picks. */
     PREFERRED_GROUP_ITEMS = 256,
     /* The age at which an idle device's clock is compared with the host's again. */

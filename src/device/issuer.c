@@ -6,6 +6,7 @@
 #include "graph/validity.h"
 
 #include <stdio.h>
+#include <sys/prctl.h>
 
 enum { DOORBELL_QUIET, DOORBELL_RUNG, DOORBELL_ASLEEP };
 enum { SUSPECTS_NAMED = 16 };
@@ -121,6 +122,14 @@ static void abandon_device(struct issuer *issuer)
 
 /* ---- Issuing ---- */
 
+/* The next task of a chain then arrives from the submitter's cache while the driver launches. */
+static void prefetch_successor(struct task *task)
+{
+    const struct edge *edge = task_successors(task);
+    if (edge)
+        task_prefetch(edge->successor);
+}
+
 /* Adds the task to `over` if it leaves no work on the device. */
 static dagr_status issue_task(struct issuer *issuer, struct task *task, struct task_list *over)
 {
@@ -128,6 +137,7 @@ static dagr_status issue_task(struct issuer *issuer, struct task *task, struct t
         return DAGR_OK;
     bool sends = task_admit(issuer->context->graph, task) && !(task->flags & TASK_HOLLOW) &&
                  !issuer->context->fault;
+    prefetch_successor(task);
     dagr_status status = sends ? streams_send(&issuer->streams, task) : DAGR_OK;
     struct task_list released = {0};
     task_issue(task, &released);
@@ -218,6 +228,7 @@ static void *issuer_main(void *argument)
 {
     struct issuer *issuer = argument;
     this_thread.role = ROLE_KERNEL;
+    prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND); /* the default is longer than most naps */
     struct spin spin = {0};
     uint64_t last_progress = 0;
     while (!issuer->stopping) {
