@@ -128,6 +128,27 @@ static void threads_that_share_queues_and_buffers_lose_no_update(void)
         assert_int_equal(first_word(self.buffers[i]), 2 * LAPS * CALLERS);
 }
 
+enum { QUICK_TASKS = SANITIZED ? 2000 : 50000 };
+
+static void update_after_a_device(size_t index, void *increment)
+{
+    (void)index;
+    dagr_queue *queue = QUEUE(.device = "cpu");
+    dagr_buffer *words = make_words("words");
+    assert_ok(dagr_prefetch(test.queue, dagr_read(words), NULL));
+    assert_ok(dagr_queue_wait(test.queue));
+    for (int i = 0; i < QUICK_TASKS; i++)
+        POST(queue, .kernel = increment, DAGR_ARGS(dagr_update(words)));
+    assert_int_equal(first_word(words), QUICK_TASKS);
+}
+
+/* Each submit needs both the lock on memory and the one seat, which another queue used last. */
+static void threads_run_kernels_in_place_on_data_that_has_been_on_a_device(void)
+{
+    fixture_reopen(1, "1");
+    run_threads(3, update_after_a_device, KERNEL(.name = "increment", .cpu = increment_each));
+}
+
 static void create_use_and_destroy(size_t index, void *source)
 {
     for (int round = 0; round < 25; round++) {
@@ -195,6 +216,7 @@ int main(int argc, char **argv)
         TEST(CPU, the_thread_count_bounds_kernels_and_worker_indices_with_callers_joining_in),
         TEST(CPU, every_thread_is_used_with_nobody_waiting),
         TEST(ALL, threads_that_share_queues_and_buffers_lose_no_update),
+        TEST(DEVICES, threads_run_kernels_in_place_on_data_that_has_been_on_a_device),
         TEST(ALL, threads_create_and_destroy_objects_at_once),
         TEST(ALL, every_thread_that_waits_for_one_task_is_woken),
         TEST(ALL, runtimes_live_side_by_side),

@@ -242,10 +242,16 @@ static void commit(struct submission *submission)
     const struct ref_array *predecessors = &queue->predecessors;
     submission->unlinked =
         task_link(task, predecessors->items, predecessors->count, submission->edges);
+}
+
+/* A seat may lie in another territory, so the lock on memory must not be held. */
+static void sit_if_free(struct submission *submission)
+{
+    dagr_queue *queue = submission->queue;
     bool is_free = !submission->edges;
-    submission->seated = is_free && request->options & REQUEST_MAY_RUN_HERE &&
+    submission->seated = is_free && submission->request->options & REQUEST_MAY_RUN_HERE &&
                          pool_sit(&queue->runtime->pool, queue->territory);
-    queue->newest_was_ready = submission->seated || (is_free && !task->executor);
+    queue->newest_was_ready = submission->seated || (is_free && !submission->task->executor);
 }
 
 /* ---- Start ---- */
@@ -351,8 +357,10 @@ static dagr_status enter_queue(struct submission *submission, bool has_event)
         free(task->event);
         task_abandon(task);
         ledger_give_back(ledger, task);
+        return status;
     }
-    return status;
+    sit_if_free(submission);
+    return DAGR_OK;
 }
 
 dagr_status enqueue(dagr_queue *queue, struct request *request, dagr_event **event)

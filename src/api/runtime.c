@@ -23,7 +23,7 @@ static uint64_t last_runtime_serial;
 static void forget_runtimes(void)
 {
     list_init(&runtimes);
-    spinlock_unlock(&runtimes_lock);
+    runtimes_lock.held = false;
 }
 
 __attribute__((constructor)) static void forget_runtimes_on_fork(void)

@@ -64,5 +64,5 @@ OUT_OF_LINE void spinlock_contend(struct spinlock *lock)
     unsigned attempts = 0;
     do
         back_off(&attempts);
-    while (spinlock_looks_held(lock) || !spinlock_try(lock));
+    while (spinlock_looks_held(lock) || !spinlock_grab(lock));
 }

@@ -30,10 +30,27 @@ struct spinlock {
     atomic_bool held;
 };
 
-static inline bool spinlock_try(struct spinlock *lock)
+/* Told of these locks, ThreadSanitizer finds any two that are taken in both orders. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define TELL_SANITIZER(what, ...) __tsan_mutex_##what(__VA_ARGS__)
+#else
+#define TELL_SANITIZER(what, ...) ((void)0)
+#endif
+
+static inline bool spinlock_grab(struct spinlock *lock)
 {
     /* Pairs with the release in spinlock_unlock. */
     return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+}
+
+static inline bool spinlock_try(struct spinlock *lock)
+{
+    TELL_SANITIZER(pre_lock, lock, __tsan_mutex_try_lock);
+    bool taken = spinlock_grab(lock);
+    TELL_SANITIZER(post_lock, lock,
+                   __tsan_mutex_try_lock | (taken ? 0 : __tsan_mutex_try_lock_failed), 0);
+    return taken;
 }
 
 /* Only a hint, for not disturbing the holder's cache line. */
@@ -46,13 +63,17 @@ void spinlock_contend(struct spinlock *lock);
 
 static inline void spinlock_lock(struct spinlock *lock)
 {
-    if (UNLIKELY(!spinlock_try(lock)))
+    TELL_SANITIZER(pre_lock, lock, 0);
+    if (UNLIKELY(!spinlock_grab(lock)))
         spinlock_contend(lock);
+    TELL_SANITIZER(post_lock, lock, 0, 0);
 }
 
 static inline void spinlock_unlock(struct spinlock *lock)
 {
+    TELL_SANITIZER(pre_unlock, lock, 0);
     atomic_store_explicit(&lock->held, false, memory_order_release);
+    TELL_SANITIZER(post_unlock, lock, 0);
 }
 
 /* For counters, hints, and values that some other operation publishes: orders nothing. */
