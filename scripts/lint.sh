@@ -21,7 +21,7 @@ run-clang-tidy -quiet -p "$build" >"$build/tidy.log" 2>&1 ||
 clang-tidy --quiet tests/package/consumer/from_cpp.cpp -- -std=c++20 -Iinclude
 
 echo "includes point one way"
-layers=(base graph cpu device cuda opencl memory api)
+layers=(base trace graph cpu device cuda opencl memory api)
 for ((i = 0; i + 1 < ${#layers[@]}; i++)); do
     above=$(IFS='|'; echo "${layers[*]:i+1}")
     if grep -rnE "#include \"($above)/" "src/${layers[i]}"; then

@@ -1,5 +1,5 @@
 # Layers, each of which includes only those before it.
-set(layers base graph cpu device cuda opencl memory api)
+set(layers base trace graph cpu device cuda opencl memory api)
 list(TRANSFORM layers APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
@@ -16,15 +16,22 @@ target_compile_definitions(dagr_objects PRIVATE DAGR_VERSION_TEXT="${PROJECT_VER
 target_compile_options(dagr_objects PRIVATE -fno-plt -fno-semantic-interposition)
 target_link_libraries(dagr_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
+if(DAGR_TAGGING)
+    target_compile_definitions(dagr_objects PRIVATE DAGR_TAGGING)
+    target_link_libraries(dagr_objects PUBLIC tagging)
+    set(tagging_archive ${ITTNOTIFY_LIBRARY})
+endif()
+
 add_library(dagr SHARED $<TARGET_OBJECTS:dagr_objects>)
 set_target_properties(dagr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 # Threads and exit handlers may outlive a dlclose.
-target_link_options(dagr PRIVATE LINKER:-z,nodelete)
+target_link_options(dagr PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+target_link_libraries(dagr PRIVATE ${tagging_archive})
 
 # An archive hides nothing, so its objects are joined into one whose internal names are made local.
 set(joined ${CMAKE_CURRENT_BINARY_DIR}/dagr.o)
 add_custom_command(OUTPUT ${joined}
-    COMMAND ${CMAKE_LINKER} -r -o ${joined} $<TARGET_OBJECTS:dagr_objects>
+    COMMAND ${CMAKE_LINKER} -r -o ${joined} $<TARGET_OBJECTS:dagr_objects> ${tagging_archive}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=dagr_* ${joined}
     DEPENDS dagr_objects $<TARGET_OBJECTS:dagr_objects>
     COMMAND_EXPAND_LISTS VERBATIM)

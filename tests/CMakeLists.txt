@@ -49,9 +49,7 @@ execute_process(
     COMMAND ${SPIRV_AS} --target-env spv1.0 -o ${module}.spv support/add.spvasm
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND_ERROR_IS_FATAL ANY)
-file(READ ${module}.spv module_bytes HEX)
-string(REGEX REPLACE ".." "0x\\0," module_bytes ${module_bytes})
-file(CONFIGURE OUTPUT ${module}.inc CONTENT "${module_bytes}\n")
+embed_file(${module}.spv ${module}.inc)
 
 add_topic(device_code support/cuda.c)
 target_include_directories(test_device_code PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

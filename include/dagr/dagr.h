@@ -56,6 +56,7 @@ enum {
     DAGR_MAX_AFTER = 1 << 24,    /* events that a task or barrier follows */
     DAGR_MAX_PRIORITY = 63,      /* .priority of a task */
     DAGR_MAX_THREADS = 4096,     /* .threads of a runtime */
+    DAGR_MAX_TAG_DEPTH = 64,     /* tags open on a thread */
 };
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
@@ -591,7 +592,7 @@ DAGR_API dagr_status dagr_event_status(const dagr_event *event, dagr_event_state
  * to give the other two, which a task that failed has too. */
 DAGR_API dagr_status dagr_event_time(dagr_event *event, dagr_time which, uint64_t *ns);
 
-/* Unique within the runtime. 0 for NULL. */
+/* Unique within the process, and the same in traces and profilers. 0 for NULL. */
 DAGR_API uint64_t dagr_event_id(const dagr_event *event);
 
 /* The ids, ascending, of the tasks and mappings that this one directly follows, finished or not.
@@ -609,6 +610,27 @@ DAGR_API dagr_status dagr_event_cancel(dagr_event *event);
 /* Events are counted references, and can outlive their runtime. NULL is ignored. */
 DAGR_API dagr_event *dagr_event_retain(dagr_event *event);
 DAGR_API void dagr_event_release(dagr_event *event);
+
+/* ---- Tags and traces ----------------------------------------------------------------------------
+ *
+ * Both belong to the process, not to one runtime. docs/profiling.md shows them in use. */
+
+/* Begins a named stretch of this thread's work, inside any that it has begun already. The tasks
+ * submitted meanwhile carry the tag wherever they run, and so do the tasks that those submit. It
+ * shows in traces, in VTune and in Nsight, and costs a few nanoseconds while none is watching. */
+DAGR_API dagr_status dagr_tag_begin(const char *name);
+
+/* Ends the innermost tag. A task must end those that it begins, and no others. */
+DAGR_API dagr_status dagr_tag_end(void);
+
+/* Records every task submitted from now on, as DAGR_TRACE does, in place of any trace under way. A
+ * trace that is already in the file is added to, and any other file is refused. A disk that is full
+ * now gives DAGR_ERROR_LIMIT; one that fills later only ends the trace. */
+DAGR_API dagr_status dagr_trace_start(const char *path);
+
+/* Tasks that are still pending stay unfinished in the trace. There is no need to call this at exit.
+ */
+DAGR_API void dagr_trace_stop(void);
 
 #ifdef __cplusplus
 }

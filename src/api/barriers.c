@@ -1,5 +1,6 @@
 /* Barriers. */
 #include "api/enqueue.h"
+#include "graph/observe.h"
 
 /* On an in-order queue a barrier orders nothing, so it is no task: its event rides on the last. */
 static dagr_status ride_on_leader(dagr_queue *queue, dagr_event **event)
@@ -11,7 +12,10 @@ static dagr_status ride_on_leader(dagr_queue *queue, dagr_event **event)
 
     queue_lock(queue);
     event_add_dependency(rider, queue->leader_id);
-    queue->leader_id = ledger_next_id(&queue->ledger);
+    uint64_t id = ledger_next_id(&queue->ledger);
+    if (trace_is_on())
+        observe_riding_barrier(&queue->ledger.label, id, queue->leader_id);
+    queue->leader_id = id;
     queue_stamp_event(queue, rider, queue->leader_id, queue->leader);
     bool rides = false;
     /* If the leader ends between the two looks at it, the time is read again, after its end. */
@@ -31,12 +35,24 @@ static dagr_status ride_on_leader(dagr_queue *queue, dagr_event **event)
     return DAGR_OK;
 }
 
+/* With no event it is nothing at all, except to a trace. */
+static dagr_status pass_unnoticed(dagr_queue *queue)
+{
+    if (trace_is_on()) {
+        queue_lock(queue);
+        observe_riding_barrier(&queue->ledger.label, ledger_next_id(&queue->ledger),
+                               queue->leader_id);
+        queue_unlock(queue);
+    }
+    return DAGR_OK;
+}
+
 dagr_status dagr_barrier(dagr_queue *queue, dagr_event **event)
 {
     REQUIRE(queue);
     TRY(process_check_owner(queue->generation));
     if (queue->in_order)
-        return event ? ride_on_leader(queue, event) : DAGR_OK;
+        return event ? ride_on_leader(queue, event) : pass_unnoticed(queue);
     struct request request = {.desc = &no_arguments,
                               .options = REQUEST_LEADS | REQUEST_FOLLOWS_ALL};
     return enqueue(queue, &request, event);

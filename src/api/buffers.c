@@ -75,6 +75,9 @@ static dagr_status set_up_array(struct array *array, const dagr_buffer_desc *des
     if (status)
         return FAIL(status, "buffer '%s' %s", array->name, dagr_last_error());
     array->whole.box = array->contents.whole.box;
+    array->contents.label.text = array->name;
+    array->contents.label.number =
+        array->is_token ? 0 : box_items(&array->whole.box) * array->contents.element_size;
     array->unusual_modes =
         array->is_token ? UINT8_MAX : ACCESS_SHARED | (array->constant ? ACCESS_WRITE : 0);
     if (array->home)

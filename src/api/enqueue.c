@@ -10,6 +10,7 @@
 #include "api/enqueue.h"
 
 #include "api/arguments.h"
+#include "api/tracing.h"
 #include "graph/event.h"
 #include "memory/histories.h"
 #include "memory/replicas.h"
@@ -31,6 +32,7 @@ struct submission {
     bool moving;        /* some access concerns a device's memory */
     struct plan plan;
     unsigned unlinked;
+    uint64_t time;       /* at which it was submitted, if a trace has read that */
     bool seated;         /* to run it in place */
     location *contested; /* a buffer that could not be annexed yet */
     struct accesses accesses;
@@ -103,6 +105,14 @@ OUT_OF_LINE static dagr_status describe_extras(struct submission *submission)
     return desc->after_count ? arguments_bind_events(submission->queue, desc, task) : DAGR_OK;
 }
 
+/* Host code is timed by whoever runs it. For the rest, a trace needs what profiling does. */
+OUT_OF_LINE static void describe_observed(const struct request *request, struct task *task)
+{
+    observe_task(task);
+    if (trace_is_on() && (request->launch || !request->executor))
+        task->flags |= TASK_TIMED | TASK_INHERITS_TIME;
+}
+
 static dagr_status describe_task(struct submission *submission, bool has_event)
 {
     dagr_queue *queue = submission->queue;
@@ -111,6 +121,8 @@ static dagr_status describe_task(struct submission *submission, bool has_event)
     struct task *task = submission->task;
     task->executor = request->executor;
     task->flags = (uint16_t)choose_flags(queue, request, has_event);
+    if (anyone_observes())
+        describe_observed(request, task);
 
     unsigned kinds = 0;
     TRY(arguments_bind(queue, desc, modes_kept(request->options), task, &submission->accesses,
@@ -138,17 +150,15 @@ OUT_OF_LINE static dagr_status follow_whole_queue(dagr_queue *queue)
     return DAGR_OK;
 }
 
-static dagr_status find_predecessors(struct submission *submission)
+static dagr_status find_conflicts(struct submission *submission)
 {
     dagr_queue *queue = submission->queue;
-    const struct request *request = submission->request;
-    if (UNLIKELY(request->options & REQUEST_FOLLOWS_ALL))
-        TRY(follow_whole_queue(queue));
     if (UNLIKELY(submission->divided))
         return histories_consult(&submission->plan, &submission->accesses, &queue->predecessors);
     for (size_t i = 0; i < submission->accesses.count; i++) {
-        const struct access *access = &submission->accesses.items[i];
+        struct access *access = &submission->accesses.items[i];
         TRY(history_consult(access->cell, access->mode, access->kind, &queue->predecessors));
+        access->found = queue->predecessors.count;
     }
     return DAGR_OK;
 }
@@ -200,7 +210,13 @@ static dagr_status add_named_predecessors(dagr_queue *queue, const dagr_task *de
 static dagr_status reserve(struct submission *submission, bool has_event)
 {
     struct ref_array *predecessors = &submission->queue->predecessors;
-    TRY(find_predecessors(submission));
+    if (UNLIKELY(submission->request->options & REQUEST_FOLLOWS_ALL))
+        TRY(follow_whole_queue(submission->queue));
+    size_t first_conflict = predecessors->count;
+    TRY(find_conflicts(submission));
+    if (task_is_observed(submission->task))
+        TRY(tracing_list_dependencies(submission->queue, submission->request, &submission->accesses,
+                                      first_conflict, submission->moving));
     if (has_event)
         TRY(attach_event(submission));
     TRY(add_named_predecessors(submission->queue, submission->request->desc));
@@ -242,6 +258,7 @@ static void commit(struct submission *submission)
     const struct ref_array *predecessors = &queue->predecessors;
     submission->unlinked =
         task_link(task, predecessors->items, predecessors->count, submission->edges);
+    submission->time = task_is_observed(task) ? tracing_submit(queue, request, task) : 0;
 }
 
 /* A seat may lie in another territory, so the lock on memory must not be held. */
@@ -263,9 +280,9 @@ static void start(struct submission *submission, dagr_event **event)
     struct task *task = submission->task;
 
     /* Read after linking, so that a predecessor either ended before it or will pass its end on. */
-    uint64_t now = 0;
-    if (UNLIKELY(task->flags & TASK_TIMED)) {
-        now = clock_now();
+    uint64_t now = submission->time;
+    if (UNLIKELY(task->flags & TASK_TIMED || now)) {
+        now = now ? now : clock_now();
         /* Only a task that inherits its time has others writing it. */
         if (task->flags & TASK_INHERITS_TIME && submission->edges)
             atomic_raise(&task->not_before, now);

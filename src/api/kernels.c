@@ -2,6 +2,7 @@
 
 #include "api/spread.h"
 #include "base/sized.h"
+#include "trace/profilers.h"
 
 /* ---- Creating ---- */
 
@@ -91,6 +92,7 @@ dagr_status kernel_create(dagr_runtime *runtime, const dagr_kernel_desc *desc, d
                                     .user_data = ours.user_data,
                                     .min_chunk = ours.min_chunk,
                                     .dispose = dispose_kernel,
+                                    .label.text = ours.name,
                                     .references = 1};
     created->runtime = runtime;
     created->generation = runtime->generation;
@@ -135,13 +137,26 @@ static struct program *find_program(const dagr_kernel *kernel, const struct devi
     return program;
 }
 
+static dagr_status build_in_view(dagr_kernel *kernel, struct device *device,
+                                 struct program **program)
+{
+    bool profiled = profilers_are_on(), traced = span_begin(SPAN_BUILD, &kernel->core.label, 0);
+    if (profiled)
+        profilers_begin(DOMAIN_CREATE, &kernel->core.label, 0);
+    dagr_status status = program_build(&device->context, &kernel->desc, program);
+    if (profiled)
+        profilers_end(DOMAIN_CREATE);
+    span_end(traced, false);
+    return status;
+}
+
 static dagr_status build_once(dagr_kernel *kernel, struct device *device, struct program **program)
 {
     pthread_mutex_lock(&kernel->build_lock);
     dagr_status status = DAGR_OK;
     *program = find_program(kernel, device);
     if (!*program) {
-        status = program_build(&device->context, &kernel->desc, program);
+        status = build_in_view(kernel, device, program);
         if (!status) {
             (*program)->next = kernel->programs;
             kernel->programs = *program;

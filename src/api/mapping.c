@@ -3,6 +3,7 @@
 #include "api/enqueue.h"
 #include "api/wait.h"
 #include "graph/invalid.h"
+#include "graph/observe.h"
 
 enum { MAPPING_RUNTIME, MAPPING_HOLD }; /* in dagr_mapping's `internal` */
 
@@ -23,7 +24,9 @@ static dagr_status acquire(struct array *array, const struct access *access, str
                               .options = REQUEST_AWAITED};
     TRY(enqueue(runtime->own_queue, &request, NULL));
     wait_for_own_task(runtime, request.task, STATE_ISSUED, true);
-    *hold = (struct hold){.task = request.task.task, .buffer_name = array->name};
+    *hold = (struct hold){.task = request.task.task,
+                          .buffer_name = array->name,
+                          .granted_at = task_is_observed(request.task.task) ? clock_now() : 0};
     holds_add(&runtime->holds, hold);
     if (!(access->mode & ACCESS_DATA))
         return DAGR_OK;

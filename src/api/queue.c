@@ -34,6 +34,7 @@ static void widen_if_stalled(dagr_queue *queue, bool moved)
 static void wait_for_room(dagr_queue *queue, bool drains)
 {
     struct ledger *ledger = &queue->ledger;
+    bool traced = ledger->count >= queue->window && span_begin(SPAN_ROOM_WAIT, &ledger->label, 0);
     /* The task watched may be stuck while others finish, so look at them all now and then. */
     for (uint64_t nap = LONGEST_NAP; ledger->count >= queue->window;
          nap = MIN(2 * nap, WINDOW_PATIENCE / 4)) {
@@ -48,6 +49,7 @@ static void wait_for_room(dagr_queue *queue, bool drains)
             widen_if_stalled(queue, moved);
     }
     queue->stalled_since = 0;
+    span_end(traced, false);
 }
 
 OUT_OF_LINE void queue_make_room(dagr_queue *queue, bool drains)
@@ -123,6 +125,7 @@ static void queue_free(dagr_queue *queue)
     spread_destroy(queue->spread);
     free(queue->predecessors.items);
     free(queue->arrivals.items);
+    free(queue->dependencies.items);
     queue->territory->next_vacant = queue->runtime->vacant_territories;
     queue->runtime->vacant_territories = queue->territory;
     free(queue);
@@ -181,7 +184,7 @@ dagr_status dagr_queue_create_sized(dagr_runtime *runtime, const dagr_queue_desc
                             .profiling = ours.profiling,
                             .window = WINDOW_SIZE,
                             .ledger.graph = &runtime->graph};
-    memcpy(created->name, name, name_size);
+    created->ledger.label.text = memcpy(created->name, name, name_size);
 
     dagr_status status =
         selection.count > 1 ? spread_create(&selection, &created->spread) : DAGR_OK;

@@ -7,6 +7,12 @@
 #include "graph/history.h"
 #include "graph/ledger.h"
 #include "graph/territory.h"
+#include "trace/records.h"
+
+struct dependencies {
+    struct dependency *items;
+    size_t count, capacity;
+};
 
 struct dagr_queue {
     /* Constant. */
@@ -28,6 +34,7 @@ struct dagr_queue {
     size_t sweep_at;        /* the length of the ledger at which to make room */
     uint64_t stalled_since; /* while the window is full and nothing moves; or 0 */
     struct ledger ledger;
+    struct dependencies dependencies; /* see tracing.h */
 
     struct link link; /* under the runtime's lock on its queues */
     char name[];

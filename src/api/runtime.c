@@ -5,6 +5,7 @@
 #include "api/kernels.h"
 #include "api/pointers.h"
 #include "api/queue.h"
+#include "api/tracing.h"
 #include "api/wait.h"
 #include "base/cores.h"
 #include "base/settings.h"
@@ -216,6 +217,7 @@ dagr_status dagr_runtime_destroy(dagr_runtime *runtime)
 static dagr_status start_runtime(dagr_runtime *runtime, size_t threads, bool runs_in_place)
 {
     runtime->generation = process_generation;
+    runtime->cpu_label = (struct label){.text = "cpu", .number = threads};
     holds_init(&runtime->holds);
     host_lane_init(&runtime->host, &runtime->graph, &runtime->holds);
     pthread_mutex_init(&runtime->memory.lock, NULL);
@@ -232,7 +234,8 @@ static dagr_status start_runtime(dagr_runtime *runtime, size_t threads, bool run
     spinlock_unlock(&runtimes_lock);
 
     TRY(pool_start(&runtime->pool, &runtime->graph, threads, runs_in_place));
-    TRY(dagr_queue_create(runtime, &(dagr_queue_desc){.device = "cpu"}, &runtime->own_queue));
+    TRY(dagr_queue_create(runtime, &(dagr_queue_desc){.name = "runtime", .device = "cpu"},
+                          &runtime->own_queue));
     return builtins_create(runtime);
 }
 
@@ -252,6 +255,7 @@ dagr_status dagr_runtime_create_sized(const dagr_runtime_desc *desc, size_t desc
     TRY(setting_number("DAGR_PIN_MEMORY", 0, 1, &pins_memory));
     TRY(setting_bytes("DAGR_MEMORY_BUDGET", &budget));
     TRY(catalog_check_setting());
+    TRY(observers_prepare());
     threads = ours.threads ? ours.threads : threads ? threads : cores_available();
 
     dagr_runtime *created = alloc_lines(sizeof *created);

@@ -33,6 +33,7 @@ struct dagr_runtime {
     bool pins_memory;
     dagr_queue *own_queue; /* for mappings and write-backs */
     dagr_kernel *builtins[BUILTIN_COUNT];
+    struct label cpu_label;
 
     pthread_mutex_t devices_lock; /* for adding; the list only grows */
     _Atomic(struct device *) devices;

@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/arguments.h"
+#include "api/tracing.h"
 #include "memory/histories.h"
 
 enum { SHORTCUT_ARGS = 8 };
@@ -54,7 +55,7 @@ static bool bind_all_if_idle(const dagr_queue *queue, const dagr_task *desc, str
 }
 
 /* Returns the task, with this thread seated to run it, or NULL. */
-static struct task *enter_if_idle(dagr_queue *queue, const dagr_task *desc)
+static inline struct task *enter_if_idle(dagr_queue *queue, const dagr_task *desc, bool observed)
 {
     struct ledger *ledger = &queue->ledger;
     if (!queue->newest_was_ready || task_is_pending(queue->leader))
@@ -66,14 +67,17 @@ static struct task *enter_if_idle(dagr_queue *queue, const dagr_task *desc)
     struct pool *pool = &queue->runtime->pool;
     struct task *task = ledger_take(ledger, &desc->kernel->core);
     struct history *histories[SHORTCUT_ARGS];
+    task->flags = desc->kernel->task_flags;
+    if (observed)
+        observe_task(task);
     if (UNLIKELY(!bind_all_if_idle(queue, desc, task, histories) ||
+                 (observed && tracing_list_idle_dependencies(queue, task, histories)) ||
                  !pool_sit(pool, queue->territory))) {
         task_abandon(task);
         ledger_give_back(ledger, task);
         return NULL;
     }
     task->executor = &pool->executor;
-    task->flags = desc->kernel->task_flags;
 
     struct task_ref ref = ledger_enter(ledger, task);
     for (size_t i = 0; i < desc->arg_count; i++)
@@ -81,7 +85,18 @@ static struct task *enter_if_idle(dagr_queue *queue, const dagr_task *desc)
             history_record_idle(histories[i], task_bindings(task)[i].mode, ref);
     if (queue->in_order)
         queue_set_leader(queue, ref);
+    if (observed) {
+        struct request request = {.desc = desc, .kernel = task->kernel, .executor = task->executor};
+        STORE_RELAXED(&task->not_before, tracing_submit(queue, &request, task));
+    }
     return task;
+}
+
+/* A second copy of all that, so that the first has no trace of tracing in it. */
+OUT_OF_LINE FLATTEN static struct task *enter_observed_if_idle(dagr_queue *queue,
+                                                               const dagr_task *desc)
+{
+    return enter_if_idle(queue, desc, true);
 }
 
 bool shortcut_run(dagr_queue *queue, const dagr_task *desc)
@@ -91,7 +106,8 @@ bool shortcut_run(dagr_queue *queue, const dagr_task *desc)
         !pool_prefers_in_place(&queue->runtime->pool, &desc->kernel->core, 1))
         return false;
     queue_lock(queue);
-    struct task *task = enter_if_idle(queue, desc);
+    struct task *task =
+        anyone_observes() ? enter_observed_if_idle(queue, desc) : enter_if_idle(queue, desc, false);
     queue_unlock(queue);
     if (task)
         pool_run_in_place(task);

@@ -48,26 +48,35 @@ static dagr_status wait_for_task(dagr_runtime *runtime, struct task_ref task, bo
 
 void wait_for_own_task(dagr_runtime *runtime, struct task_ref task, uint64_t stage, bool helps)
 {
-    if (task_has_reached(task, stage))
-        return;
-    struct waiter waiter;
-    bool listed = holds_begin_wait(&runtime->holds, &waiter, task);
-    pool_wait(&runtime->pool, &(struct goal){task, stage, NEVER}, helps);
-    if (listed)
-        holds_end_wait(&runtime->holds, &waiter);
+    bool traced = span_begin(stage ? SPAN_START_WAIT : SPAN_TASK_WAIT, NULL, task.id);
+    if (!task_has_reached(task, stage)) {
+        struct waiter waiter;
+        bool listed = holds_begin_wait(&runtime->holds, &waiter, task);
+        pool_wait(&runtime->pool, &(struct goal){task, stage, NEVER}, helps);
+        if (listed)
+            holds_end_wait(&runtime->holds, &waiter);
+    }
+    span_end(traced, false);
 }
 
 void wait_for_everything(dagr_runtime *runtime)
 {
+    bool traced = span_begin(SPAN_RUNTIME_WAIT, NULL, 0);
     /* A task may submit to a queue already seen to be empty, so look until nothing has changed. */
     for (uint64_t stamp, previous = 0;;) {
         struct task_ref pending = queues_any_pending(runtime, &stamp);
         if (!pending.id && stamp == previous)
-            return;
+            break;
         if (pending.id)
             pool_wait(&runtime->pool, &(struct goal){.task = pending, .deadline = NEVER}, true);
         previous = pending.id ? 0 : stamp;
     }
+    span_end(traced, false);
+}
+
+static bool gave_up(dagr_status status)
+{
+    return status == DAGR_ERROR_TIMEOUT || status == DAGR_ERROR_DEADLOCK;
 }
 
 /* ---- Queues ---- */
@@ -95,7 +104,9 @@ static dagr_status drain_queue(dagr_queue *queue, uint64_t deadline)
 
 static dagr_status wait_for_queue(dagr_queue *queue, uint64_t deadline)
 {
+    bool traced = span_begin(SPAN_QUEUE_WAIT, &queue->ledger.label, 0);
     dagr_status status = drain_queue(queue, deadline);
+    span_end(traced, gave_up(status));
     return status ? FAIL(status, "queue '%s': %s", queue->name, dagr_last_error()) : DAGR_OK;
 }
 
@@ -116,11 +127,14 @@ dagr_status dagr_queue_wait_for(dagr_queue *queue, uint64_t timeout_ns)
 static dagr_status wait_until_complete(dagr_event *event, uint64_t deadline)
 {
     TRY(wait_is_allowed(event->generation));
+    bool traced = span_begin(SPAN_TASK_WAIT, NULL, event->id);
     dagr_runtime *runtime = event_is_complete(event) ? NULL : runtime_visit(event);
-    if (!runtime)
-        return DAGR_OK;
-    dagr_status status = wait_for_task(runtime, event->ref, event->on_device, deadline);
-    runtime_end_visit(runtime);
+    dagr_status status = DAGR_OK;
+    if (runtime) {
+        status = wait_for_task(runtime, event->ref, event->on_device, deadline);
+        runtime_end_visit(runtime);
+    }
+    span_end(traced, gave_up(status));
     return status;
 }
 

@@ -142,6 +142,17 @@ enum {
     /* Trying a device may risk this fraction of the time spent on the kernel so far. */
     TRIAL_SHARE_DIVISOR = 20,
     TASKS_PER_FORECAST_SAMPLE = 64,
+
+    /* ---- Tracing ---- */
+
+    /* Readers that a buffer remembers while a trace is on, in place of READERS_KEPT. More lists a
+     * writer's dependencies more fully, and takes memory in each buffer. */
+    READERS_TRACED = 1024,
+    /* How long the cycle counter is trusted after a reading of the clock, the least time over which
+     * its rate is measured, and the longest that a usable reading takes. */
+    STOPWATCH_LIFE_TICKS = 1 << 17,
+    STOPWATCH_BASELINE = 1 * MILLISECOND,
+    STOPWATCH_WIDEST_TICKS = 300,
 };
 
 #endif

@@ -2,8 +2,11 @@
 
 #include "cpu/range.h"
 #include "graph/claims.h"
+#include "graph/observe.h"
 #include "graph/reduce.h"
 #include "graph/validity.h"
+#include "trace/profilers.h"
+#include "trace/stopwatch.h"
 
 static uint32_t seat_random(struct seat *seat)
 {
@@ -39,15 +42,20 @@ static inline void call_whole_task(struct seat *seat, struct task *task)
     reduce_end(&call);
 }
 
+static void note_cost(struct seat *seat, struct task *task, struct interval ran)
+{
+    cost_record(&task->kernel->cost, task_items(task), MAX(ran.end, ran.start) - ran.start);
+    /* A fixed period could fall in step with the program. */
+    seat->runs_until_sample = seat_random(seat) % (2 * RUNS_PER_SAMPLE);
+}
+
 /* `start` is a reading of the clock taken just now, or 0. */
 OUT_OF_LINE static struct interval call_timed(struct seat *seat, struct task *task, uint64_t start)
 {
     struct interval ran = {start ? start : clock_now(), 0};
     call_whole_task(seat, task);
     ran.end = clock_now();
-    cost_record(&task->kernel->cost, task_items(task), ran.end - ran.start);
-    /* A fixed period could fall in step with the program. */
-    seat->runs_until_sample = seat_random(seat) % (2 * RUNS_PER_SAMPLE);
+    note_cost(seat, task, ran);
     return ran;
 }
 
@@ -55,6 +63,26 @@ static bool is_due_for_timing(struct seat *seat, const struct task *task)
 {
     return task->flags & TASK_TIMED || !seat->runs_until_sample-- ||
            cost_is_in_doubt(&task->kernel->cost);
+}
+
+OUT_OF_LINE FLATTEN static struct interval call_observed(struct seat *seat, struct task *task,
+                                                         uint64_t start, enum run_place place)
+{
+    observation_of(task)->place = place;
+    struct visit visit;
+    observe_enter(task, true, &visit);
+    struct interval ran;
+    if (task->flags & TASK_TIMED) {
+        ran = call_timed(seat, task, start);
+    } else {
+        ran.start = start ? start : stopwatch_now();
+        call_whole_task(seat, task);
+        ran.end = stopwatch_now();
+        if (is_due_for_timing(seat, task) || ran.end > ran.start + LONGEST_NAP)
+            note_cost(seat, task, ran);
+    }
+    observe_leave(&visit);
+    return ran;
 }
 
 static struct interval skipped_now(const struct task *task)
@@ -77,8 +105,12 @@ static inline void call_watchfully(struct seat *seat, struct task *task)
     }
 }
 
-/* It starts at its submit time, which saves a reading of the clock, unless a rival had its claims.
- */
+/* Its submit time, which saves a reading of the clock, unless a rival had its claims. */
+static uint64_t start_in_place(const struct task *task)
+{
+    return task->claims ? 0 : LOAD_RELAXED(&task->not_before);
+}
+
 void execute_in_place(struct seat *seat, struct task *task)
 {
     if (!claims_acquire(task))
@@ -86,8 +118,10 @@ void execute_in_place(struct seat *seat, struct task *task)
     struct interval ran = {0};
     if (UNLIKELY(!task_admit(seat->pool->graph, task)))
         ran = skipped_now(task);
+    else if (task_is_observed(task))
+        ran = call_observed(seat, task, start_in_place(task), RAN_IN_SUBMIT);
     else if (is_due_for_timing(seat, task))
-        ran = call_timed(seat, task, task->claims ? 0 : LOAD_RELAXED(&task->not_before));
+        ran = call_timed(seat, task, start_in_place(task));
     else
         call_watchfully(seat, task);
 
@@ -139,7 +173,7 @@ static void unlist_range(struct pool *pool, struct range *range)
 }
 
 /* Works on the range as one of its members. The last to leave finishes the task. */
-static struct task *take_part(struct seat *seat, struct range *range)
+static struct task *take_part(struct seat *seat, struct range *range, bool is_first)
 {
     struct pool *pool = seat->pool;
     struct task *task = range->task;
@@ -147,12 +181,21 @@ static struct task *take_part(struct seat *seat, struct range *range)
 
     struct call call;
     call_init(&call, pool->graph, task, &seat->scratch, seat->index);
-    uint64_t start = clock_now();
+    struct visit visit;
+    bool observed = task_is_observed(task);
+    if (observed)
+        observe_enter(task, is_first || profilers_want_shares(), &visit);
+    struct interval share = {.start = clock_now()};
     if (reduce_begin(&call)) {
         range_work(range, &call);
         reduce_end(&call);
     }
-    range->busy_time += clock_now() - start;
+    share.end = clock_now();
+    range->busy_time += share.end - share.start;
+    if (observed) {
+        observe_leave(&visit);
+        observe_share(task, share);
+    }
 
     unlist_range(pool, range);
     if (!count_down(&range->members, 1))
@@ -176,13 +219,17 @@ static struct task *run_task(struct seat *seat, struct task *task)
         !(pool->runs_in_place && cost_is_quick(&task->kernel->cost, task_items(task)))) {
         struct range *range = range_create(task, pool->seat_count);
         if (range) {
-            range->started_at = task->flags & TASK_TIMED ? clock_now() : 0;
+            range->started_at = task->flags & (TASK_TIMED | TASK_OBSERVED) ? clock_now() : 0;
+            if (task_is_observed(task))
+                observation_of(task)->place = RAN_IN_SHARES;
             list_range(pool, range);
-            return take_part(seat, range);
+            return take_part(seat, range, true);
         }
     }
     struct interval ran = {0};
-    if (is_due_for_timing(seat, task))
+    if (task_is_observed(task))
+        ran = call_observed(seat, task, 0, RAN_ON_THREAD);
+    else if (is_due_for_timing(seat, task))
         ran = call_timed(seat, task, 0);
     else
         call_whole_task(seat, task);
@@ -258,6 +305,6 @@ bool execute_next(struct seat *seat, struct task **next)
 
     seat_stop_searching(seat);
     seat->runs_until_fair_turn--;
-    *next = task ? run_task(seat, task) : take_part(seat, range);
+    *next = task ? run_task(seat, task) : take_part(seat, range, false);
     return true;
 }

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "graph/claims.h"
+#include "graph/observe.h"
+#include "graph/validity.h"
 
 static void *lane_main(void *argument);
 
@@ -74,13 +76,30 @@ static struct task *next_in_lane(struct lane *lane)
     return task;
 }
 
+static struct interval run_in_lane(struct lane *lane, struct task *task)
+{
+    bool timed = task->flags & (TASK_TIMED | TASK_OBSERVED);
+    bool admitted = task_admit(lane->graph, task), observed = admitted && task_is_observed(task);
+    struct visit visit;
+    if (observed) {
+        observation_of(task)->place = RAN_ON_THREAD;
+        observe_enter(task, true, &visit);
+    }
+    uint64_t start = timed ? clock_now() : 0;
+    if (admitted)
+        lane->work(lane, task);
+    if (observed)
+        observe_leave(&visit);
+    return (struct interval){start, timed ? clock_now() : 0};
+}
+
 static void *lane_main(void *argument)
 {
     struct lane *lane = argument;
     this_thread.role = ROLE_KERNEL;
     for (struct task *task; (task = next_in_lane(lane));) {
         bool runs = claims_acquire(task);
-        struct interval ran = runs ? lane->work(lane, task) : (struct interval){0};
+        struct interval ran = runs ? run_in_lane(lane, task) : (struct interval){0};
 
         /* Available already, so that a successor in this lane wakes nobody. */
         pthread_mutex_lock(&lane->lock);

@@ -9,8 +9,8 @@
 
 struct lane;
 
-/* Does the task's work, and returns when that was. The lane finishes the task. */
-typedef struct interval lane_work(struct lane *lane, struct task *task);
+/* Does the work of a task that has been admitted. The lane times and finishes it. */
+typedef void lane_work(struct lane *lane, struct task *task);
 
 struct lane {
     /* Constant. */

@@ -8,6 +8,7 @@ dagr_status context_open(struct context *context, const struct device_entry *ent
     context->entry = entry;
     context->backend = entry->backend;
     context->graph = graph;
+    context->label.text = entry->id;
     TRY(process_enter_driver());
     dagr_status status = context->backend->open(entry, &context->handle);
     process_leave_driver();

@@ -10,6 +10,7 @@ struct context {
     const struct backend *backend;
     void *handle;
     struct graph *graph;
+    struct label label;
 
     /* Each set once. `fault` is the driver's word; `verdict` adds the kernels that may be to blame.
      */

@@ -72,7 +72,7 @@ void heap_return(struct heap *heap, struct link *shed)
     }
 }
 
-static struct interval run_exchange(struct lane *lane, struct task *task)
+static void run_exchange(struct lane *lane, struct task *task)
 {
     struct heap *heap = CONTAINER_OF(lane, struct heap, lane);
     struct exchange *exchange = task->chore;
@@ -80,7 +80,6 @@ static struct interval run_exchange(struct lane *lane, struct task *task)
     void *memory = NULL;
     exchange->block->failed = ask_driver(heap->context, exchange->size, &memory) != DAGR_OK;
     exchange->block->memory = exchange->block->failed ? NULL : memory;
-    return (struct interval){0};
 }
 
 void heap_init(struct heap *heap, struct context *context)
@@ -133,7 +132,10 @@ static dagr_status plan_exchange(struct heap *heap, struct block *block, size_t 
         change->charge += old->charge;
         list_append(&exchange->old_blocks, &old->by_age);
     }
-    chore_start(ledger, task, &idle, 1, &block->idle_after); /* its one edge fits in the slot */
+    struct portrait portrait = {
+        .kind = KIND_ALLOCATION, .device = &heap->context->label, .amount = size};
+    chore_start(ledger, task, portrait, &idle, 1,
+                &block->idle_after); /* its one edge fits in the slot */
 
     change->charge -= wanted;
     heap->held += change->charge;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "device/timebase.h"
 #include "device/transfer.h"
+#include "graph/observe.h"
 #include "graph/validity.h"
 
 enum { CALIBRATION_TRIES = 4 };
@@ -220,6 +221,39 @@ static struct flight *board(struct streams *streams, struct stream *stream, stru
     return flight;
 }
 
+static dagr_status send_work(struct streams *streams, struct stream *stream, struct task *task)
+{
+    struct context *context = streams->context;
+    const struct launch *launch = launch_of(task);
+    if (task->flags & TASK_CHORE)
+        return transfer_send(context, stream->handle, task);
+    if (!launch_resolve(task)) {
+        task_fail(context->graph, task, DAGR_ERROR_NO_MEMORY, NULL, "found no memory on %s",
+                  context->entry->id);
+    } else if (launch->native) {
+        native_run(context, stream->handle, &stream->store, task, launch->native);
+    } else if (program_launch(launch->program, stream->handle, task)) {
+        /* If a marker is refused too, an earlier kernel has killed the context. */
+        TRY(mark_tail(streams, stream));
+        task_fail(context->graph, task, DAGR_ERROR_FAILED, NULL, "could not be launched on %s: %s",
+                  context->entry->id, dagr_last_error());
+    }
+    return DAGR_OK;
+}
+
+/* Profilers tie the device's work to the span in which it was launched. */
+OUT_OF_LINE static dagr_status send_observed(struct streams *streams, struct stream *stream,
+                                             struct task *task)
+{
+    observation_of(task)->place = RAN_ON_STREAM;
+    observation_of(task)->stream = &stream->label;
+    struct visit visit;
+    observe_enter(task, true, &visit);
+    dagr_status status = send_work(streams, stream, task);
+    observe_leave(&visit);
+    return status;
+}
+
 dagr_status streams_send(struct streams *streams, struct task *task)
 {
     struct context *context = streams->context;
@@ -240,19 +274,8 @@ dagr_status streams_send(struct streams *streams, struct task *task)
                           program_is_new_shape(launch->program, task->grid);
     streams->compiling += flight->may_compile;
     count_command(streams);
-    if (task->flags & TASK_CHORE) {
-        TRY(transfer_send(context, stream->handle, task));
-    } else if (!launch_resolve(task)) {
-        task_fail(context->graph, task, DAGR_ERROR_NO_MEMORY, NULL, "found no memory on %s",
-                  context->entry->id);
-    } else if (launch->native) {
-        native_run(context, stream->handle, &stream->store, task, launch->native);
-    } else if (program_launch(launch->program, stream->handle, task)) {
-        /* If a marker is refused too, an earlier kernel has killed the context. */
-        TRY(mark_tail(streams, stream));
-        task_fail(context->graph, task, DAGR_ERROR_FAILED, NULL, "could not be launched on %s: %s",
-                  context->entry->id, dagr_last_error());
-    }
+    TRY(task_is_observed(task) ? send_observed(streams, stream, task)
+                               : send_work(streams, stream, task));
     return flight->start ? mark_tail(streams, stream) : DAGR_OK;
 }
 
@@ -324,6 +347,7 @@ dagr_status streams_create(struct streams *streams, struct context *context)
     for (size_t i = 0; i < STREAM_COUNT; i++) {
         struct stream *stream = &streams->streams[i];
         stream->flights = streams->flights[i];
+        stream->label = (struct label){.text = "stream", .parent = &context->label, .number = i};
         TRY(context->backend->create_stream(context->entry, context->handle, &stream->handle));
     }
     return DAGR_OK;

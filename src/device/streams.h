@@ -33,6 +33,7 @@ struct stream {
     uint64_t last_sent_at;
     struct native_store store;
     struct flight *flights; /* by position, in a ring */
+    struct label label;
 };
 
 struct streams {

@@ -90,13 +90,13 @@ static dagr_status move_all(struct transfer_lane *lane, const struct transfer *t
     return DAGR_OK;
 }
 
-static struct interval run_transfer(struct lane *base, struct task *task)
+static void run_transfer(struct lane *base, struct task *task)
 {
     struct transfer_lane *lane = CONTAINER_OF(base, struct transfer_lane, lane);
     const struct transfer *transfer = task->chore;
     struct context *context = lane->context;
     if (!prepare_transfer(context->graph, task))
-        return (struct interval){0};
+        return;
     if (context->fault || move_all(lane, transfer)) {
         /* Later tasks count on this copy, so the device cannot go on without it. */
         context_lose(context);
@@ -105,7 +105,6 @@ static struct interval run_transfer(struct lane *base, struct task *task)
         else
             lose_data(context->graph, task);
     }
-    return (struct interval){0};
 }
 
 void transfer_lane_init(struct transfer_lane *lane, struct context *context,

@@ -5,6 +5,7 @@
 #include "base/box.h"
 #include "base/list.h"
 #include "base/sync.h"
+#include "trace/label.h"
 
 /* The part of a buffer that an argument names. */
 struct region {
@@ -20,6 +21,7 @@ struct contents {
     const char *name;
     size_t rank, element_size;
     size_t pitch[DAGR_MAX_RANK]; /* on the host; 0 beyond the rank */
+    struct label label;
 
     /* Under the graph's lock on failures: what made it invalid, as a whole or part by part. */
     struct failure *failure;

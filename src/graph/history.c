@@ -1,5 +1,7 @@
 #include "graph/history.h"
 
+#include "trace/writer.h"
+
 OUT_OF_LINE dagr_status ref_array_grow(struct ref_array *array, size_t needed)
 {
     struct task_ref *items = array_grow(array->items, &array->capacity, needed, sizeof *items);
@@ -21,7 +23,7 @@ void ref_array_drop_finished(struct ref_array *array)
 OUT_OF_LINE dagr_status ref_array_compact(struct ref_array *array)
 {
     /* Leaving half of the array free makes the sweep cost a constant for each task added. */
-    if (array->count >= READERS_KEPT)
+    if (array->count >= (trace_is_on() ? READERS_TRACED : READERS_KEPT))
         ref_array_drop_finished(array);
     return ref_array_reserve(array, MAX(array->count, READERS_KEPT / 4));
 }

@@ -33,7 +33,7 @@ void holds_end(struct holds *holds, struct hold *hold, struct graph *graph)
     pthread_mutex_unlock(&holds->lock);
 
     struct task_list ready = {0};
-    task_finish(hold->task, (struct interval){0}, &ready);
+    task_finish(hold->task, (struct interval){.start = hold->granted_at}, &ready);
     task_dispatch(graph, &ready);
     holds->count--;
 }

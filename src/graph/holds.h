@@ -16,7 +16,8 @@ struct hold {
     struct link link;
     struct task *task;
     const char *buffer_name;
-    uint64_t thread; /* its owner's serial, or 0 once detached */
+    uint64_t thread;     /* its owner's serial, or 0 once detached */
+    uint64_t granted_at; /* if it is observed */
 };
 
 /* A thread that may hold something, while it waits. */

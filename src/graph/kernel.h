@@ -3,6 +3,7 @@
 #define DAGR_GRAPH_KERNEL_H
 
 #include "graph/cost.h"
+#include "trace/label.h"
 
 #include <dagr/dagr.h>
 #include <stdalign.h>
@@ -16,6 +17,7 @@ struct kernel {
     void (*dispose)(struct kernel *kernel);
 
     struct cost cost; /* of on_host */
+    struct label label;
 
     /* One for the user's handle, and one for each task slot that names it. */
     alignas(CACHE_LINE) atomic_size_t references;

@@ -68,7 +68,8 @@ OUT_OF_LINE dagr_status ledger_grow(struct ledger *ledger, size_t tasks)
 
 OUT_OF_LINE void ledger_renew_ids(struct ledger *ledger)
 {
-    ledger->last_id = atomic_fetch_add(&ledger->graph->last_id, IDS_PER_BLOCK);
+    static _Atomic uint64_t last_id; /* of the process, since a trace covers all its runtimes */
+    ledger->last_id = atomic_fetch_add(&last_id, IDS_PER_BLOCK);
     ledger->id_limit = ledger->last_id + IDS_PER_BLOCK;
 }
 

@@ -16,8 +16,9 @@ struct ledger {
     size_t count, capacity;
     struct task *free_slots;
     size_t free_count;
-    uint64_t last_id, id_limit; /* ids rise within a ledger, and come from the graph in blocks */
+    uint64_t last_id, id_limit; /* ids rise within a ledger, and are taken in blocks */
     struct failure_log log;
+    struct label label; /* the queue's */
 };
 
 dagr_status ledger_grow(struct ledger *ledger, size_t tasks);

@@ -2,6 +2,7 @@
 
 #include "graph/claims.h"
 #include "graph/event.h"
+#include "graph/observe.h"
 #include "graph/validity.h"
 
 struct spill {
@@ -268,8 +269,12 @@ OUT_OF_LINE static void complete_riders(struct task *task, uint64_t end)
 void task_finish(struct task *task, struct interval ran, struct task_list *ready)
 {
     bool timed = task->flags & TASK_TIMED;
-    if (UNLIKELY(task->flags & TASK_INHERITS_TIME))
-        ran = settle_time(task, ran);
+    if (UNLIKELY(task->flags & (TASK_INHERITS_TIME | TASK_OBSERVED))) {
+        if (task->flags & TASK_INHERITS_TIME)
+            ran = settle_time(task, ran);
+        if (task->flags & TASK_OBSERVED)
+            observe_finish(task, ran);
+    }
     struct failure *failure = LOAD_RELAXED(&task->failure);
     if (UNLIKELY(task->after || task->claims || failure || task->flags & TASK_DROPS_KERNEL))
         release_extras(task);

@@ -25,7 +25,6 @@ struct graph {
 
     alignas(CACHE_LINE) struct spinlock failure_lock; /* for which elements are invalid */
     struct spinlock claims_lock;
-    _Atomic uint64_t last_id;
     struct spinlock slot_lock;
     struct task *free_slots;
     struct slab *slabs;
@@ -64,6 +63,7 @@ enum task_flag {
     TASK_ANNOUNCES_ISSUE = 128, /* someone will wait for STATE_ISSUED */
     TASK_UNSPLIT = 256,         /* one thread must run all of its range */
     TASK_TAKES_TURNS = 512,     /* commutes on a device: see launch.h */
+    TASK_OBSERVED = 1024,       /* see observe.h */
 };
 
 /* The low bits of `state`. The rest is the id, and all of it is 0 once the task has finished. */

@@ -71,6 +71,7 @@ struct access {
     /* Found while it is analysed. */
     struct history *cell; /* NULL if it covers several */
     struct piece *piece;  /* where it is on a device */
+    size_t found;         /* how many predecessors the task had, with those of this access */
 };
 
 struct accesses {

@@ -116,8 +116,10 @@ OUT_OF_LINE dagr_status histories_consult(const struct plan *plan, struct access
     for (struct access *access = first; access < end; access++)
         if (access->box && !histories_recall(access))
             TRY(cut_histories(access->array, access->box));
-    for (struct access *access = first; access < end; access++)
+    for (struct access *access = first; access < end; access++) {
         TRY(consult_cells(plan, access, predecessors));
+        access->found = predecessors->count;
+    }
     return DAGR_OK;
 }
 

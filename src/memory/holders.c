@@ -134,7 +134,16 @@ static dagr_status start_transfer(const struct plan *plan, struct array *array,
         array->pinning.bytes_due += movement_bytes(&transfer->movement);
     struct task_ref follows[] = {shipment->from.producer,
                                  to ? to->block->idle_after : (struct task_ref){0}};
-    return chore_start(plan->ledger, task, follows, COUNT_OF(follows), arrival);
+    struct portrait portrait = {.kind = within ? KIND_LOCAL_COPY
+                                        : !to  ? KIND_DOWNLOAD
+                                        : from ? KIND_PEER_COPY
+                                               : KIND_UPLOAD,
+                                .name = &array->contents.label,
+                                .device = &device->context.label,
+                                .source_device =
+                                    to && from && !within ? &from->device->context.label : NULL,
+                                .amount = movement_bytes(&transfer->movement)};
+    return chore_start(plan->ledger, task, portrait, follows, COUNT_OF(follows), arrival);
 }
 
 static dagr_status ship(const struct plan *plan, struct array *array,

@@ -1,0 +1,12 @@
+/* Ordering by time what is mostly in order already, as each thread's records are. */
+#ifndef DAGR_TOOL_SORT_H
+#define DAGR_TOOL_SORT_H
+
+#include <glib.h>
+#include <stddef.h>
+
+/* Stably sorts indices into `items` by the uint64_t at that offset in each. It takes time in
+ * proportion to their number, times the logarithm of the number of sorted runs among them. */
+void sort_indices(GArray *indices, GArray *items, size_t time_offset);
+
+#endif
