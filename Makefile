@@ -1,6 +1,6 @@
 # Short commands around CMake. Each first installs the packages that it needs and finds missing.
 #
-#   make           the libraries and examples, in build/
+#   make           the libraries, the dagr command and the examples, in build/
 #   make demo      the Cholesky example on the best device there is
 #   make test      the tests
 #   make bench     Dagr beside each installed peer (BENCH="--help" lists the options)
@@ -22,34 +22,34 @@ run_tests = $(call cmake_build,$1,-DDAGR_BUILD_TESTS=ON $2) && \
 .PHONY: all demo test bench install sanitize lint format clean
 
 all:
-	@scripts/setup.sh build examples
+	@scripts/setup.sh build tools examples
 	@$(call cmake_build,$(BUILD))
 
 demo: all
 	$(BUILD)/examples/cholesky
 
 test:
-	@scripts/setup.sh build examples test
+	@scripts/setup.sh build tools examples test
 	@$(call run_tests,$(BUILD))
 
 bench:
-	@scripts/setup.sh build examples bench
+	@scripts/setup.sh build tools examples bench
 	@$(call cmake_build,$(BUILD),-DDAGR_BUILD_BENCH=ON)
 	python3 bench/run.py --build $(BUILD) $(BENCH)
 
 install:
-	@scripts/setup.sh build
+	@scripts/setup.sh build tools
 	@$(call cmake_build,$(BUILD))
 	cmake --install $(BUILD) --prefix $(PREFIX)
 	@if [ "$$(id -u)" = 0 ] && [ -z "$(DESTDIR)" ]; then ldconfig; fi
 
 sanitize:
-	@scripts/setup.sh build examples test
+	@scripts/setup.sh build tools examples test
 	@$(call run_tests,$(BUILD)-asan,-DDAGR_SANITIZE=address$(comma)undefined)
 	@$(call run_tests,$(BUILD)-tsan,-DDAGR_SANITIZE=thread)
 
 lint:
-	@scripts/setup.sh build examples test bench lint
+	@scripts/setup.sh build tools examples test bench lint
 	@scripts/lint.sh $(BUILD)-lint
 
 format:

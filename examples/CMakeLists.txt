@@ -4,6 +4,9 @@ target_link_libraries(saxpy PRIVATE dagr)
 add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE dagr)
 
+add_executable(histogram histogram.c)
+target_link_libraries(histogram PRIVATE dagr m)
+
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
     pkg_check_modules(OPENBLAS QUIET IMPORTED_TARGET openblas)

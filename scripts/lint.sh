@@ -16,6 +16,7 @@ echo "ruff and mypy"
 
 echo "clang-tidy"
 cmake -S . -B "$build" -DDAGR_UNITY=OFF -DDAGR_BUILD_TESTS=ON -DDAGR_BUILD_BENCH=ON >/dev/null
+cmake --build "$build" --target perfetto_messages >/dev/null # for its header
 run-clang-tidy -quiet -p "$build" >"$build/tidy.log" 2>&1 ||
     { grep -vE '^clang-tidy|warnings? generated' "$build/tidy.log"; exit 1; }
 clang-tidy --quiet tests/package/consumer/from_cpp.cpp -- -std=c++20 -Iinclude

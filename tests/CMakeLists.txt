@@ -28,7 +28,7 @@ endfunction()
 foreach(topic
         bad_input barriers boxes buffers commute deadlock descriptors devices events eviction failure
         growth kernels large mappings movement order pitches placement pointers priorities process
-        progress ranges reduce settings threads times tracking views)
+        progress ranges reduce settings tags threads times tracking views)
     add_topic(${topic})
 endforeach()
 
@@ -57,3 +57,6 @@ target_link_libraries(test_device_code PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(internal)
 add_subdirectory(package)
+if(DAGR_BUILD_TOOLS AND DAGR_BUILD_EXAMPLES)
+    add_subdirectory(profiling)
+endif()

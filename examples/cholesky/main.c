@@ -76,16 +76,25 @@ static bool report(const struct tiled_matrix *l, const struct options *options,
     return fflush(stdout) == 0 || FAIL("cannot write the results");
 }
 
+/* Ends the tag of one phase, and begins that of the next. */
+static bool turn_to(const char *phase)
+{
+    return succeeded(dagr_tag_end()) && succeeded(dagr_tag_begin(phase));
+}
+
 static bool run(const struct engine *engine, const struct options *options)
 {
     struct tiled_matrix a = {0}, original = {0}; /* the copy is only for the residual */
     struct factor_result result;
     double residual;
-    bool ok = (options->path ? read_input : generate_input)(engine, options, &a) &&
+    bool ok = succeeded(dagr_tag_begin("prepare")) &&
+              (options->path ? read_input : generate_input)(engine, options, &a) &&
               tiled_matrix_create(&original, engine, "copy of A", a.order, a.tile) &&
-              tiled_matrix_copy(&a, &original) && factor(&a, WHERE_COMPUTED, &result) &&
+              tiled_matrix_copy(&a, &original) && turn_to("factor") &&
+              factor(&a, WHERE_COMPUTED, &result) && turn_to("check") &&
               factor_residual(&original, &a, &result, &residual) &&
               report(&a, options, &result, residual);
+    dagr_tag_end();
     tiled_matrix_destroy(&original);
     tiled_matrix_destroy(&a);
     return ok;

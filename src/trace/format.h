@@ -130,18 +130,18 @@ static inline uint64_t difference_decode(uint64_t encoded, uint64_t base)
 /* The checksum is of numbers, not bytes, so that keeping it up costs almost nothing. */
 static inline uint64_t checksum_add(uint64_t sum, uint64_t number)
 {
-    return (sum << 7 | sum >> 57) + number + 1;
+    return (sum + number + 1) * 0x9e3779b97f4a7c15;
 }
 
 static inline uint64_t checksum_start(const struct chunk_header *chunk)
 {
-    uint64_t sum = checksum_add(chunk->source, chunk->home);
+    uint64_t sum = checksum_add(checksum_add(0, chunk->source), chunk->home);
     return checksum_add(checksum_add(checksum_add(sum, chunk->sequence), chunk->pid), chunk->image);
 }
 
 static inline uint64_t chunk_extent(uint64_t bytes, uint64_t sum)
 {
-    return bytes | (sum ^ sum >> 32) << 32;
+    return bytes | sum >> 32 << 32;
 }
 
 #endif

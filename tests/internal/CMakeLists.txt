@@ -1,6 +1,6 @@
 # Parts whose inputs the public API cannot choose: cgroup files, a device's clock, addresses, the way
 # that a copy goes.
-foreach(topic cores cost spans staging timebase)
+foreach(topic cores cost spans staging stopwatch timebase)
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE dagr_objects PkgConfig::cmocka)
     set_target_properties(test_${topic} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)

@@ -43,5 +43,9 @@ for program in ./readme consumer/readme_shared consumer/readme_static; do
     "$program" | diff expected - || fail "$program"
 done
 
+echo "The installed command finds its library and its collector"
+LD_LIBRARY_PATH='' prefix/bin/dagr record -- consumer/readme_static 2>&1 | grep "3 Dagr tasks" >/dev/null ||
+    fail "dagr record"
+
 echo "The header works from C++"
 consumer/from_cpp || fail "from_cpp"

@@ -59,8 +59,7 @@ static void write_task(const struct process *process, uint32_t index, GString *f
     const struct task *task = TASK(process, index);
     const struct task_type *type = TYPE(process, task->type);
     g_string_truncate(follows, 0);
-    FOR_EACH_EDGE(edge, process, task)
-    {
+    FOR_EACH_EDGE (edge, process, task) {
         g_string_append_printf(follows, "%s%" G_GUINT64_FORMAT " ", follows->len ? "; " : "",
                                id_of(process, edge->from));
         append_cause(follows, process, edge);

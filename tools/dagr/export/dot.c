@@ -45,8 +45,7 @@ static void write_node(const struct process *process, uint32_t index, FILE *file
 
 static void write_edges(const struct process *process, uint32_t index, GString *cause, FILE *file)
 {
-    FOR_EACH_EDGE(edge, process, TASK(process, index))
-    {
+    FOR_EACH_EDGE (edge, process, TASK(process, index)) {
         append_cause(g_string_truncate(cause, 0), process, edge);
         fputs("  ", file);
         write_node_name(process, edge->from, file);

@@ -85,8 +85,7 @@ static char *label_of(const struct process *process, const struct track *track)
 static void drop_edges_from_unknown_tasks(struct process *process, struct task *task)
 {
     uint32_t kept = 0;
-    FOR_EACH_EDGE(edge, process, task)
-    {
+    FOR_EACH_EDGE (edge, process, task) {
         const struct task_type *from = TYPE(process, TASK(process, edge->from)->type);
         if (edge->cause == CAUSE_MEMORY && is_transfer(from))
             *edge = (struct edge){edge->from, CAUSE_TRANSFER, from->name};
@@ -148,8 +147,7 @@ static void settle_times(struct process *process, struct task *task)
 {
     uint64_t earliest = task->submit;
     bool follows_unfinished = false;
-    FOR_EACH_EDGE(edge, process, task)
-    {
+    FOR_EACH_EDGE (edge, process, task) {
         uint64_t end = TASK(process, edge->from)->end;
         earliest = edge->cause == CAUSE_PARENT ? earliest : MAX(earliest, end);
         follows_unfinished |= edge->cause != CAUSE_PARENT && !end;

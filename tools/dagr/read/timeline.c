@@ -42,8 +42,8 @@ static void gather_tasks(const struct process *process, const uint32_t *first_sh
         }
         if (!slice.end)
             continue;
-        FOR_EACH_EDGE(edge, process, task)
-        slice.start = MAX(slice.start, starts[edge->from] + 1);
+        FOR_EACH_EDGE (edge, process, task)
+            slice.start = MAX(slice.start, starts[edge->from] + 1);
         slice.end = MAX(slice.end, slice.start);
         starts[index] = slice.start;
         add_slice(tracks, track, slice);

@@ -8,9 +8,9 @@ static const char *const sides[] = {"before", "after"};
 static json_t *longest_process(const json_t *report)
 {
     json_t *process, *longest = NULL;
-    FOR_EACH_ROW(process, report, "processes")
-    if (!longest || number_in(process, "wall_ns") > number_in(longest, "wall_ns"))
-        longest = process;
+    FOR_EACH_ROW (process, report, "processes")
+        if (!longest || number_in(process, "wall_ns") > number_in(longest, "wall_ns"))
+            longest = process;
     if (!longest)
         die("'%s' holds nothing to compare", text_in(report, "file"));
     json_object_set(longest, "file", json_object_get(report, "file"));
@@ -36,8 +36,7 @@ static json_t *compare_tables(json_t *const processes[2], const char *table, con
     struct rows rows = rows_begin(qualifier);
     for (size_t side = 0; side < 2; side++) {
         const json_t *own;
-        FOR_EACH_ROW(own, processes[side], table)
-        {
+        FOR_EACH_ROW (own, processes[side], table) {
             json_t *row = rows_get(&rows, text_in(own, "name"), text_in(own, qualifier));
             set_sided(row, side, "count", number_in(own, "count"));
             set_sided(row, side, "ns", number_in(own, "total_ns"));
@@ -53,8 +52,8 @@ static double sum_of(const json_t *process, const char *table, const char *key)
 {
     const json_t *row;
     double sum = 0;
-    FOR_EACH_ROW(row, process, table)
-    sum += number_in(row, key);
+    FOR_EACH_ROW (row, process, table)
+        sum += number_in(row, key);
     return sum;
 }
 

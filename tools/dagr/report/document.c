@@ -172,15 +172,15 @@ static void add_table(GPtrArray *document, const json_t *object, const struct la
 static void add_warnings(GPtrArray *document, const json_t *object)
 {
     const json_t *warning;
-    FOR_EACH_ROW(warning, object, "warnings")
-    add_text(document, BLOCK_WARNING, "Warning: %s.", json_string_value(warning));
+    FOR_EACH_ROW (warning, object, "warnings")
+        add_text(document, BLOCK_WARNING, "Warning: %s.", json_string_value(warning));
 }
 
 static void add_findings(GPtrArray *document, const json_t *process, const char *prefix)
 {
     const json_t *finding;
-    FOR_EACH_ROW(finding, process, "findings")
-    add_text(document, BLOCK_FINDING, "%s%s", prefix, text_in(finding, "text"));
+    FOR_EACH_ROW (finding, process, "findings")
+        add_text(document, BLOCK_FINDING, "%s%s", prefix, text_in(finding, "text"));
     if (!json_array_size(json_object_get(process, "findings")))
         add_text(document, BLOCK_TEXT, "%sNo bottleneck stands out.", prefix);
 }

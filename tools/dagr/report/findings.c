@@ -5,7 +5,7 @@
 
 /* Each is set so that fixing what it finds would be worth the trouble. Shares are of the run. */
 static const double SHORTEST_RUN_NS = 1e6;
-static const double UNDERUSED = 0.6; /* just above one of two threads */
+static const double UNDERUSED = 0.7;
 static const double FINE_ON_CPU_NS = 1e3, FINE_ELSEWHERE_NS = 1e4, LAUNCH_NS = 4e3;
 static const double FEWEST_FINE_TASKS = 1000, FINE_SHARE = 0.25;
 static const double FEWEST_ROUND_TRIPS = 3, BOUNCING_SHARE = 0.1;
@@ -52,8 +52,7 @@ static bool find_fine_tasks(struct inquiry *inquiry)
 {
     const json_t *kernel, *worst = NULL;
     double overhead = 0;
-    FOR_EACH_ROW(kernel, inquiry->summary, "kernels")
-    {
+    FOR_EACH_ROW (kernel, inquiry->summary, "kernels") {
         overhead += overhead_if_fine(kernel);
         worst = overhead_if_fine(kernel) > overhead_if_fine(worst) ? kernel : worst;
     }
@@ -75,8 +74,7 @@ static bool find_bouncing(struct inquiry *inquiry)
     const json_t *buffer, *worst = NULL;
     double total = 0;
     size_t count = 0;
-    FOR_EACH_ROW(buffer, inquiry->summary, "buffers")
-    {
+    FOR_EACH_ROW (buffer, inquiry->summary, "buffers") {
         /* By bytes too, or else a buffer that goes once in tiles would seem to bounce. */
         double peer = number_in(buffer, "peer_copies");
         double trips = MIN(number_in(buffer, "uploads"), number_in(buffer, "downloads")) + peer / 2;
@@ -150,9 +148,9 @@ static void find_chain(struct inquiry *inquiry)
 static bool devices_are_underused(const json_t *summary)
 {
     const json_t *device;
-    FOR_EACH_ROW(device, summary, "devices")
-    if (number_in(device, "utilisation") >= UNDERUSED)
-        return false;
+    FOR_EACH_ROW (device, summary, "devices")
+        if (number_in(device, "utilisation") >= UNDERUSED)
+            return false;
     return true;
 }
 

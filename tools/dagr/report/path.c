@@ -87,8 +87,7 @@ static void replay_wait(struct replay *replay, const struct span *wait)
 static struct moment replay_submit(struct replay *replay, const struct task *task)
 {
     const struct process *process = replay->process;
-    FOR_EACH_EDGE(edge, process, task)
-    {
+    FOR_EACH_EDGE (edge, process, task) {
         if (edge->cause == CAUSE_PARENT && replay->ends[edge->from]) {
             uint64_t into = time_between(TASK(process, edge->from)->start, task->submit);
             return (struct moment){MIN(ideal_start(replay, edge->from) + into, task->submit),
@@ -109,9 +108,9 @@ static void replay_task(struct replay *replay, uint32_t index)
     const struct task *task = TASK(process, index);
     const struct task_type *type = TYPE(process, task->type);
     struct moment start = replay_submit(replay, task);
-    FOR_EACH_EDGE(edge, process, task)
-    if (edge->cause != CAUSE_PARENT)
-        raise_to(&start, (struct moment){replay->ends[edge->from], edge->from});
+    FOR_EACH_EDGE (edge, process, task)
+        if (edge->cause != CAUSE_PARENT)
+            raise_to(&start, (struct moment){replay->ends[edge->from], edge->from});
 
     struct moment end = {MAX(start.time + ideal_duration(replay, index), process->begin), index};
     replay->vias[index] = start.via;
@@ -152,9 +151,9 @@ static uint64_t run_replay(struct replay *replay)
 static struct tally *reason_for(struct path *path, const struct process *process,
                                 const struct task *task, uint32_t via)
 {
-    FOR_EACH_EDGE(edge, process, task)
-    if (edge->from == via)
-        return edge->buffer ? &path->buffers[edge->buffer] : &path->causes[edge->cause];
+    FOR_EACH_EDGE (edge, process, task)
+        if (edge->from == via)
+            return edge->buffer ? &path->buffers[edge->buffer] : &path->causes[edge->cause];
     return &path->causes[CAUSE_WAIT];
 }
 

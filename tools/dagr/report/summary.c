@@ -80,8 +80,7 @@ static json_t *bound_speedup(const json_t *summary, const struct path *path)
 {
     double wall = number_in(summary, "wall_ns"), least = (double)path->least_ns, shared = 0;
     const json_t *device;
-    FOR_EACH_ROW(device, summary, "devices")
-    {
+    FOR_EACH_ROW (device, summary, "devices") {
         if (number_in(device, "threads") > 0)
             shared = number_in(device, "busy_ns") / (2 * number_in(device, "threads"));
         else if (json_object_get(device, "idle_ns"))
