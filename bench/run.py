@@ -5,7 +5,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from runner import cholesky, metg, patterns, regions, sections
+from runner import cholesky, metg, patterns, regions, sections, tracing
 from runner.machine import Machine, NoDevice, ProgramError, allowed_cpus
 from runner.runtimes import PEERS, Contest
 
@@ -20,6 +20,8 @@ DEFAULT_SECTIONS = {
     "transfers": sections.transfers,
 }
 SECTIONS = DEFAULT_SECTIONS | {
+    "tracing": tracing.tracing,
+    "reading": tracing.reading,
     "metg": metg.metg,
     "cuda-floor": sections.cuda_floor,
     "cholesky": cholesky.beside_cusolver,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 1 << 22, BINS = 64, BATCHES_IN_FLIGHT = 32 };
+enum { SAMPLES = 1 << 23, BINS = 64, BATCHES_IN_FLIGHT = 8 };
 
 static int draw(const dagr_chunk *chunk)
 {
@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     check(dagr_runtime_create(NULL, &runtime));
     check(dagr_buffer_create(runtime, &bins_desc, &bins));
 
-    const uint32_t batch_size = version == 1 ? 2 : SAMPLES / 64;
+    const uint32_t batch_size = version == 1 ? 4 : SAMPLES / 64;
     const dagr_reducer *sum = dagr_builtin_reducer(DAGR_SUM, DAGR_UINT32);
     fill_bins(runtime, version < 3 ? dagr_update(bins) : dagr_reduce(bins, sum), batch_size);
     check(dagr_runtime_destroy(runtime));

@@ -24,9 +24,11 @@ static dagr_status acquire(struct array *array, const struct access *access, str
                               .options = REQUEST_AWAITED};
     TRY(enqueue(runtime->own_queue, &request, NULL));
     wait_for_own_task(runtime, request.task, STATE_ISSUED, true);
-    *hold = (struct hold){.task = request.task.task,
-                          .buffer_name = array->name,
-                          .granted_at = task_is_observed(request.task.task) ? clock_now() : 0};
+    *hold = (struct hold){.task = request.task.task, .buffer_name = array->name};
+    if (task_is_observed(hold->task)) {
+        hold->granted_at = clock_now();
+        observation_of(hold->task)->place = RAN_NOWHERE;
+    }
     holds_add(&runtime->holds, hold);
     if (!(access->mode & ACCESS_DATA))
         return DAGR_OK;

@@ -65,10 +65,18 @@ static bool is_due_for_timing(struct seat *seat, const struct task *task)
            cost_is_in_doubt(&task->kernel->cost);
 }
 
-OUT_OF_LINE FLATTEN static struct interval call_observed(struct seat *seat, struct task *task,
-                                                         uint64_t start, enum run_place place)
+/* Its submit time, which saves a reading of the clock, unless a rival had its claims. */
+static uint64_t start_in_place(const struct task *task)
 {
-    observation_of(task)->place = place;
+    return task->claims ? 0 : LOAD_RELAXED(&task->not_before);
+}
+
+OUT_OF_LINE FLATTEN static struct interval call_observed(struct seat *seat, struct task *task,
+                                                         bool in_place)
+{
+    uint64_t start = in_place ? start_in_place(task) : 0;
+    if (in_place)
+        observation_of(task)->place = RAN_IN_SUBMIT;
     struct visit visit;
     observe_enter(task, true, &visit);
     struct interval ran;
@@ -105,12 +113,6 @@ static inline void call_watchfully(struct seat *seat, struct task *task)
     }
 }
 
-/* Its submit time, which saves a reading of the clock, unless a rival had its claims. */
-static uint64_t start_in_place(const struct task *task)
-{
-    return task->claims ? 0 : LOAD_RELAXED(&task->not_before);
-}
-
 void execute_in_place(struct seat *seat, struct task *task)
 {
     if (!claims_acquire(task))
@@ -119,7 +121,7 @@ void execute_in_place(struct seat *seat, struct task *task)
     if (UNLIKELY(!task_admit(seat->pool->graph, task)))
         ran = skipped_now(task);
     else if (task_is_observed(task))
-        ran = call_observed(seat, task, start_in_place(task), RAN_IN_SUBMIT);
+        ran = call_observed(seat, task, true);
     else if (is_due_for_timing(seat, task))
         ran = call_timed(seat, task, start_in_place(task));
     else
@@ -228,7 +230,7 @@ static struct task *run_task(struct seat *seat, struct task *task)
     }
     struct interval ran = {0};
     if (task_is_observed(task))
-        ran = call_observed(seat, task, 0, RAN_ON_THREAD);
+        ran = call_observed(seat, task, false);
     else if (is_due_for_timing(seat, task))
         ran = call_timed(seat, task, 0);
     else

@@ -81,10 +81,8 @@ static struct interval run_in_lane(struct lane *lane, struct task *task)
     bool timed = task->flags & (TASK_TIMED | TASK_OBSERVED);
     bool admitted = task_admit(lane->graph, task), observed = admitted && task_is_observed(task);
     struct visit visit;
-    if (observed) {
-        observation_of(task)->place = RAN_ON_THREAD;
+    if (observed)
         observe_enter(task, true, &visit);
-    }
     uint64_t start = timed ? clock_now() : 0;
     if (admitted)
         lane->work(lane, task);

@@ -124,6 +124,9 @@ OUT_OF_LINE FLATTEN void observe_finish(struct task *task, struct interval ran)
         return;
     ran.end = ran.end ? ran.end : stopwatch_now();
     ran.start = ran.start ? ran.start : ran.end;
-    record_run(writer, id, ran, observation->place, outcome_of(task),
+    enum outcome outcome = outcome_of(task);
+    bool never_ran = task->flags & TASK_HOLLOW || outcome >= OUTCOME_SKIPPED ||
+                     (task->fence && !observation->stream);
+    record_run(writer, id, ran, never_ran ? RAN_NOWHERE : observation->place, outcome,
                key_of(writer, observation->stream));
 }

@@ -11,7 +11,7 @@ struct observation {
     struct label *tag;
     struct label *name;   /* for profilers; NULL if they are not to see it */
     struct label *stream; /* with RAN_ON_STREAM */
-    enum run_place place;
+    enum run_place place; /* if it runs; a worker need not write to the usual one */
 };
 
 static inline bool anyone_observes(void)
@@ -34,7 +34,7 @@ static inline void observe_task(struct task *task)
 {
     task->flags |= TASK_OBSERVED;
     task->stored = sizeof(struct observation);
-    *observation_of(task) = (struct observation){.tag = this_scope.tag};
+    *observation_of(task) = (struct observation){.tag = this_scope.tag, .place = RAN_ON_THREAD};
 }
 
 /* What a task is, for those who watch it. */

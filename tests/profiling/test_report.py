@@ -139,7 +139,8 @@ def test_a_buffer_that_goes_once_in_tiles_does_not_bounce():
         trace.key("x", number=size)
         for i in range(20):
             kind = s.DOWNLOAD if i % 2 else s.UPLOAD
-            trace.task("x", 0, i * MS, (i + 1) * MS, kind=kind, device="cuda:0", amount=MS)
+            follows = [(i, s.TRANSFER, "x")] * (i > 0)
+            trace.task("x", 0, i * MS, (i + 1) * MS, *follows, kind=kind, device="cuda:0", amount=MS)
         trace.save()
         assert findings(only_process()) == found
 
@@ -195,7 +196,7 @@ def test_the_histogram_example_goes_as_the_docs_say():
         results.add(dagr("record", *command, env={"DAGR_THREADS": "2"}).stdout)
         assert [kind for kind, _ in findings(only_process())] == found
     (result,) = results
-    assert result.startswith("samples: 4194304\n")
+    assert result.startswith("samples: 8388608\n")
 
 
 def test_the_cholesky_example_has_its_phases_tagged():

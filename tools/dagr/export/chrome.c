@@ -3,6 +3,7 @@
 #include "export/formats.h"
 #include "export/viewer.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 
 enum { ABOVE_ANY_THREAD_ID = 1 << 23 };
@@ -51,13 +52,15 @@ static void begin_lane(void *state, const struct process *process, const struct 
     write_name(out, "thread_name", lane->track->label);
 }
 
-/* Each end of an arrow belongs to the slice that is open at its time. */
-static void write_arrows(struct chrome *out, const GArray *ids, const char *phase, double time)
+/* Each end of an arrow belongs to the slice that is open at its time. These are most of the events,
+ * and hold only numbers. */
+static void write_arrows(struct chrome *out, const GArray *ids, char phase, uint64_t ns)
 {
     for (size_t i = 0; i < ids->len; i++)
-        write_event(out, json_pack("{sssssssssIsf}", "ph", phase, "bp", "e", "cat", "dagr", "name",
-                                   "dependency", "id", (json_int_t)g_array_index(ids, uint64_t, i),
-                                   "ts", time));
+        fprintf(out->file,
+                ",\n{\"ph\":\"%c\",\"bp\":\"e\",\"cat\":\"dagr\",\"name\":\"dependency\","
+                "\"id\":%" PRIu64 ",\"ts\":%" PRIu64 ".%03" PRIu64 ",\"pid\":%lld,\"tid\":%lld}",
+                phase, g_array_index(ids, uint64_t, i), ns / 1000, ns % 1000, out->pid, out->tid);
 }
 
 static void add_slice(void *state, const struct process *process,
@@ -73,12 +76,12 @@ static void add_slice(void *state, const struct process *process,
                             argument->text ? json_string(argument->text)
                                            : json_integer((json_int_t)argument->number));
     }
-    double start = microseconds(time_between(out->origin, slice->start));
+    uint64_t start = time_between(out->origin, slice->start);
     write_event(out, json_pack("{sssssssfsfso}", "ph", "X", "name", annotated->title, "cat",
-                               annotated->category, "ts", start, "dur",
+                               annotated->category, "ts", microseconds(start), "dur",
                                microseconds(slice->end - slice->start), "args", arguments));
-    write_arrows(out, annotated->arrows_in, "f", start);
-    write_arrows(out, annotated->arrows_out, "s", start);
+    write_arrows(out, annotated->arrows_in, 'f', start);
+    write_arrows(out, annotated->arrows_out, 's', start);
 }
 
 void write_chrome(const struct recording *recording, FILE *file)

@@ -89,15 +89,22 @@ static const struct layout comparison_tables[] = {
      {{"Task", "name", TEXT}, {"Domain", "domain", TEXT}, CHANGES}},
 };
 
+static bool is_blank(const json_t *row, const struct column *column)
+{
+    if (column->style == TEXT)
+        return !*text_in(row, column->key);
+    return !json_is_number(json_object_get(row, column->key)) ||
+           (column->style == BYTES && number_in(row, column->key) == 0);
+}
+
 static char *format_cell(const json_t *row, const struct column *column)
 {
     double number = number_in(row, column->key);
-    if (column->style == TEXT)
-        return g_strdup(text_in(row, column->key));
-    if (!json_is_number(json_object_get(row, column->key)) ||
-        (column->style == BYTES && number == 0))
+    if (is_blank(row, column))
         return g_strdup("-");
     switch (column->style) {
+    case TEXT:
+        return g_strdup(text_in(row, column->key));
     case COUNT:
         return format_count((guint64)number);
     case DURATION:
@@ -144,29 +151,42 @@ static void add_text(GPtrArray *document, enum block_kind kind, const char *form
     add_block(document, kind)->text = printable(text);
 }
 
-/* Leaves out a table with no rows. */
+static struct table *tabulate(const json_t *rows, size_t count, const struct column *all)
+{
+    const struct column *kept[MOST_COLUMNS];
+    size_t columns = 0, texts = 0;
+    for (const struct column *column = all; column < all + MOST_COLUMNS && column->header;
+         column++) {
+        size_t blanks = 0;
+        while (blanks < count && is_blank(json_array_get(rows, blanks), column))
+            blanks++;
+        if (blanks < count) {
+            kept[columns++] = column;
+            texts += column->style == TEXT;
+        }
+    }
+    struct table *table = table_create(columns, texts);
+    for (size_t c = 0; c < columns; c++)
+        table_add(table, g_strdup(kept[c]->header));
+    for (size_t r = 0; r < count; r++)
+        for (size_t c = 0; c < columns; c++)
+            table_add(table, format_cell(json_array_get(rows, r), kept[c]));
+    return table;
+}
+
+/* Leaves out a table with no rows, and a column with nothing in it. */
 static void add_table(GPtrArray *document, const json_t *object, const struct layout *layout,
                       enum detail detail)
 {
     const json_t *rows = json_object_get(object, layout->key);
-    size_t count = json_array_size(rows), shown = MIN(count, most_rows[detail]), columns = 0,
-           texts = 0;
+    size_t count = json_array_size(rows), shown = MIN(count, most_rows[detail]);
     if (!count)
         return;
-    for (; columns < MOST_COLUMNS && layout->columns[columns].header; columns++)
-        texts += layout->columns[columns].style == TEXT;
-    struct table *table = table_create(columns, texts);
-    for (size_t c = 0; c < columns; c++)
-        table_add(table, g_strdup(layout->columns[c].header));
-    for (size_t r = 0; r < shown; r++)
-        for (size_t c = 0; c < columns; c++)
-            table_add(table, format_cell(json_array_get(rows, r), &layout->columns[c]));
-
     if (shown < count)
         add_text(document, BLOCK_HEADING, "%s (the top %zu of %zu)", layout->heading, shown, count);
     else
         add_text(document, BLOCK_HEADING, "%s", layout->heading);
-    add_block(document, BLOCK_TABLE)->table = table;
+    add_block(document, BLOCK_TABLE)->table = tabulate(rows, shown, layout->columns);
 }
 
 static void add_warnings(GPtrArray *document, const json_t *object)

@@ -86,7 +86,8 @@ static bool find_bouncing(struct inquiry *inquiry)
             count++;
         }
     }
-    if (total < BOUNCING_SHARE * inquiry->wall)
+    /* Transfers that other work hides cost nothing. */
+    if (MIN(total, number_in(inquiry->path, "transfers_ns")) < BOUNCING_SHARE * inquiry->wall)
         return false;
     g_autofree char *bytes = g_format_size((guint64)number_in(worst, "bytes_moved"));
     g_autofree char *others =
