@@ -63,7 +63,9 @@ def cost_to_cholesky(contest: Contest, trace: Path) -> None:
             print(f"\nWithout the Cholesky on {device}: {reason}")
             continue
         off, on = seconds
-        rows.append([f"{device}, order {order}", median(off), median(on), f"{median_ratio(on, off):.4f}"])
+        rows.append(
+            [f"{device}, order {order}", median(off), median(on), f"{median_ratio(on, off):.4f}"]
+        )
     print_table("Seconds to factor with tracing off and on", ["off", "on", "ratio"], rows)
 
 

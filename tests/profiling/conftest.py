@@ -4,7 +4,9 @@ import pytest
 from harness import dagr
 
 os.environ.setdefault("POCL_DEVICES", "pthread pthread")
-os.environ["LSAN_OPTIONS"] = f"suppressions={os.path.dirname(__file__)}/leaks.txt:print_suppressions=0"
+os.environ["LSAN_OPTIONS"] = (
+    f"suppressions={os.path.dirname(__file__)}/leaks.txt:print_suppressions=0"
+)
 
 
 @pytest.fixture(autouse=True)

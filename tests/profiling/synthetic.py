@@ -1,4 +1,4 @@
-"""Writes traces of format version 1 from docs/trace-format.md alone, with times of a test's choosing.
+"""Writes traces of format version 1 from docs/trace-format.md alone, with any times.
 
 Every later Dagr must read what this writes, so it does not follow changes to the format.
 """

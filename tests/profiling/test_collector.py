@@ -33,7 +33,9 @@ def test_primitives_are_nested_in_the_host_task_that_calls_them():
     task = one(rows(), name="infer")
     assert [row["track"] for row in primitives] == [task["track"]] * 5
     dagr("export", "-o", "out.pftrace")
-    parents = "select p.name from slice s join slice p on s.parent_id = p.id where s.name = 'eltwise'"
+    parents = (
+        "select p.name from slice s join slice p on s.parent_id = p.id where s.name = 'eltwise'"
+    )
     assert perfetto("out.pftrace", parents) == [["infer"] * 5]
 
 

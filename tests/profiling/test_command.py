@@ -22,7 +22,9 @@ def test_devices_lists_what_is_there_and_why_the_rest_is_not():
 
 def test_record_passes_on_the_status_the_streams_and_the_arguments():
     script = 'cat; printf "%s|" "$@"; exit 42'
-    result = dagr("record", "sh", "-c", script, "sh", "-o", "a b", "$(x)", "--", input=b"in ", status=42)
+    result = dagr(
+        "record", "sh", "-c", script, "sh", "-o", "a b", "$(x)", "--", input=b"in ", status=42
+    )
     assert result.stdout == "in -o|a b|$(x)|--|"
     assert "holds no tasks" in result.stderr
 
@@ -33,7 +35,13 @@ def test_record_summarises_a_program_that_a_signal_ends():
 
 
 def test_record_passes_a_signal_on():
-    command = [DAGR, "record", "sh", "-c", "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done"]
+    command = [
+        DAGR,
+        "record",
+        "sh",
+        "-c",
+        "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.terminate()

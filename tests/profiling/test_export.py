@@ -9,7 +9,10 @@ import pytest
 import synthetic as s
 from harness import AWKWARD_NAMES, dagr, edges, only_process, perfetto, play, rows, run
 
-TASK_ID = {"perfetto": "extract_arg({}.arg_set_id, 'debug.id')", "chrome": "extract_arg({}.arg_set_id, 'args.id')"}
+TASK_ID = {
+    "perfetto": "extract_arg({}.arg_set_id, 'debug.id')",
+    "chrome": "extract_arg({}.arg_set_id, 'args.id')",
+}
 ERRORS = "select name || ' ' || value from stats where value and severity != 'info'"
 
 
@@ -59,13 +62,23 @@ def test_so_do_those_of_tiny_tasks(viewer):
 def test_threads_and_streams_have_tracks_with_exact_times(viewer):
     trace = s.Trace()
     first = trace.task("on thread", 0, 1000, 3001)
-    trace.task("on stream", 1, 4000, 9002, (first, s.READ, "x"), device="cuda:0", place=s.ON_STREAM, stream=3)
+    trace.task(
+        "on stream",
+        1,
+        4000,
+        9002,
+        (first, s.READ, "x"),
+        device="cuda:0",
+        place=s.ON_STREAM,
+        stream=3,
+    )
     trace.save()
     origin = s.ORIGIN if viewer == "perfetto" else 0
     (slices,) = query(
         viewer,
-        f"select printf('%s|%s|%d|%d', slice.name, coalesce(thread.name, track.name), ts - {origin}, dur) "
-        "from slice join track on track.id = track_id left join thread_track on thread_track.id = track_id "
+        "select printf('%s|%s|%d|%d', slice.name, coalesce(thread.name, track.name), "
+        f"ts - {origin}, dur) from slice join track on track.id = track_id "
+        "left join thread_track on thread_track.id = track_id "
         "left join thread using (utid) order by ts",
     )
     assert slices == ["on thread|thread 101|1000|2001", "on stream|cuda:0 stream 3|4000|5002"]
@@ -74,7 +87,9 @@ def test_threads_and_streams_have_tracks_with_exact_times(viewer):
 def test_slices_that_overlap_without_nesting_keep_their_times(viewer):
     trace = s.Trace()
     for i in range(3):
-        trace.task(f"m{i}", 0, 10000 * (i + 1), 10000 * (i + 5), kind=s.MAPPING, device=None, place=0)
+        trace.task(
+            f"m{i}", 0, 10000 * (i + 1), 10000 * (i + 5), kind=s.MAPPING, device=None, place=0
+        )
     trace.save()
     assert query(viewer, "select name || ' ' || dur from slice order by ts") == [
         ["map m0 40000", "map m1 40000", "map m2 40000"]

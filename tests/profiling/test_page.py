@@ -52,7 +52,7 @@ def colour_under_slice(page, row, fraction):
 
 @pytest.fixture
 def page(open_report):
-    """Its rows are the critical path, then a thread with `long` and `last`, then one with `short`."""
+    """Its rows: the critical path, a thread with `long` and `last`, and one with `short`."""
     trace = s.Trace()
     long = trace.task("long", 0, 0, 80 * MS, tag="phase")
     trace.task("short", 0, 10 * MS, 30 * MS, on=2)
@@ -99,7 +99,9 @@ def test_it_zooms_and_pans(page):
     canvas.hover(position=point(page, 1, 0.1))
     expect(page.locator(".tooltip")).to_contain_text("last")
     for _ in range(2):
-        canvas.drag_to(canvas, source_position=point(page, 1, 0.1), target_position=point(page, 1, 0.9))
+        canvas.drag_to(
+            canvas, source_position=point(page, 1, 0.1), target_position=point(page, 1, 0.9)
+        )
     canvas.hover(position=point(page, 1, 0.1))
     expect(page.locator(".tooltip")).to_contain_text("long")
 

@@ -4,7 +4,18 @@ import random
 
 import pytest
 import synthetic as s
-from harness import BUILD, counts, dagr, one, only_process, play, report, rows, run, unless_sanitized
+from harness import (
+    BUILD,
+    counts,
+    dagr,
+    one,
+    only_process,
+    play,
+    report,
+    rows,
+    run,
+    unless_sanitized,
+)
 
 MS = 10**6
 
@@ -46,10 +57,17 @@ def test_a_device_is_busy_while_any_stream_is_and_has_its_bandwidths():
     trace.task("x", 3, 6000, 10000, kind=s.DOWNLOAD, device="cuda:0", amount=2000)
     trace.save()
     process = only_process()
-    assert one(process["devices"], name="cuda:0").items() >= {
-        "busy_ns": 4000, "idle_ns": 6000, "bytes_in": 4000, "bytes_out": 2000,
-        "in_bytes_per_second": 4e9, "out_bytes_per_second": 5e8,
-    }.items()  # fmt: skip
+    assert (
+        one(process["devices"], name="cuda:0").items()
+        >= {
+            "busy_ns": 4000,
+            "idle_ns": 6000,
+            "bytes_in": 4000,
+            "bytes_out": 2000,
+            "in_bytes_per_second": 4e9,
+            "out_bytes_per_second": 5e8,
+        }.items()
+    )
     assert one(process["buffers"], name="x")["bytes_moved"] == 6000
 
 
@@ -128,7 +146,9 @@ def test_a_chain_that_keeps_a_gpu_busy_is_healthy_unless_its_kernels_are_tiny():
         for i in range(1200):
             follows = [(i, s.UPDATE, "x")] * (i > 0)
             start = i * period
-            trace.task("step", 0, start, start + duration, *follows, device="cuda:0", place=s.ON_STREAM)
+            trace.task(
+                "step", 0, start, start + duration, *follows, device="cuda:0", place=s.ON_STREAM
+            )
         trace.save()
         assert findings(only_process()) == found
 
@@ -140,7 +160,9 @@ def test_a_buffer_that_goes_once_in_tiles_does_not_bounce():
         for i in range(20):
             kind = s.DOWNLOAD if i % 2 else s.UPLOAD
             follows = [(i, s.TRANSFER, "x")] * (i > 0)
-            trace.task("x", 0, i * MS, (i + 1) * MS, *follows, kind=kind, device="cuda:0", amount=MS)
+            trace.task(
+                "x", 0, i * MS, (i + 1) * MS, *follows, kind=kind, device="cuda:0", amount=MS
+            )
         trace.save()
         assert findings(only_process()) == found
 
@@ -154,10 +176,16 @@ def test_two_traces_are_compared():
     comparison = report("slow.trace", "fast.trace")
     assert comparison["speedup"] == 4
     assert [(row["name"], row["ratio"]) for row in comparison["kernels"]] == [
-        ("work", 0.25), ("old", 0), ("new", None),
-    ]  # fmt: skip
-    assert "fast.trace is 4.00 times as fast as" in dagr("report", "slow.trace", "fast.trace").stdout
-    assert "slow.trace is 4.00 times as slow as" in dagr("report", "fast.trace", "slow.trace").stdout
+        ("work", 0.25),
+        ("old", 0),
+        ("new", None),
+    ]
+    assert (
+        "fast.trace is 4.00 times as fast as" in dagr("report", "slow.trace", "fast.trace").stdout
+    )
+    assert (
+        "slow.trace is 4.00 times as slow as" in dagr("report", "fast.trace", "slow.trace").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -169,7 +197,9 @@ def test_two_traces_are_compared():
         ("serial_queue", [("serial_queue", "")]),
         ("serial_waits", [("serial_waits", "")]),
         ("submitter", [("submitter", "")]),
-        pytest.param("too_fine", [("too_fine", "speck")], marks=unless_sanitized("no task is tiny")),
+        pytest.param(
+            "too_fine", [("too_fine", "speck")], marks=unless_sanitized("no task is tiny")
+        ),
     ],
 )
 def test_a_planted_bottleneck_is_found_and_no_other(scene, found):
@@ -200,6 +230,12 @@ def test_the_histogram_example_goes_as_the_docs_say():
 
 
 def test_the_cholesky_example_has_its_phases_tagged():
-    run(BUILD / "examples/cholesky", "--device=cpu", "--size=512", "--tile=128", env={"DAGR_TRACE": "dagr.trace"})
+    run(
+        BUILD / "examples/cholesky",
+        "--device=cpu",
+        "--size=512",
+        "--tile=128",
+        env={"DAGR_TRACE": "dagr.trace"},
+    )
     tags = counts(only_process(), "tags")
     assert set(tags) == {"prepare", "factor", "check"} and tags["factor"] == 24

@@ -48,12 +48,22 @@ def test_level_0_says_nothing(interface):
 
 
 @pytest.mark.parametrize("level", [1, 2, ""])
-def test_each_task_that_runs_has_a_span_and_a_range_has_one_for_each_thread_at_level_2(
-    interface, device, level
-):
+def test_a_task_has_a_span_and_a_range_one_for_each_thread_at_level_2(interface, device, level):
     calls, printed = watch(interface, "tour", device, level=level)
     tasks = [span for span in spans_in(calls) if span.id and span.name not in ("fill", "copy")]
-    names = "produce consume parent child early built late first second faulty range".split()
+    names = [
+        "produce",
+        "consume",
+        "parent",
+        "child",
+        "early",
+        "built",
+        "late",
+        "first",
+        "second",
+        "faulty",
+        "range",
+    ]
     names += ["range"] * (level != 1) + ["upload", "download"] * (device != "cpu")
     assert Counter(span.name for span in tasks) == Counter(names)
     assert {span.domain for span in tasks} == {"dagr::execute"}

@@ -7,7 +7,19 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    BUILD, DAGR, SANITIZER, SCENES, counts, dagr, edges, one, only_process, play, report, rows, run,
+    BUILD,
+    DAGR,
+    SANITIZER,
+    SCENES,
+    counts,
+    dagr,
+    edges,
+    one,
+    only_process,
+    play,
+    report,
+    rows,
+    run,
 )
 
 no_threads_after_fork = pytest.mark.skipif(
@@ -63,15 +75,29 @@ def test_tags_outcomes_bytes_and_waits_are_recorded(device):
     table = rows()
     tags = {row["name"]: row["tag"] for row in table if row["status"] and row["device"]}
     assert [tags[name] for name in ("produce", "consume", "parent", "child", "fill")] == [
-        "outer", "outer/inner", "outer", "outer/deeper", "",
-    ]  # fmt: skip
+        "outer",
+        "outer/inner",
+        "outer",
+        "outer/deeper",
+        "",
+    ]
     statuses = {row["name"]: row["status"] for row in table if row["status"] not in ("done", "")}
     assert statuses == {"doomed": "cancelled", "faulty": "failed", "victim": "skipped"}
     assert [row["bytes"] for row in table if row["kind"] == "copy"] == [4096, 4096]
     waits = {row["name"] for row in table if row["kind"] == "wait"}
-    assert waits >= {"wait for produce", "wait for queue main", "wait for map a", "wait for everything"}
-    assert len({row["track"] for row in table if row["kind"] == "share" and row["name"] == "range"}) == 2
-    assert [row["name"] for row in table if row["kind"] == "build"] == ["build built"] * (device != "cpu")
+    assert waits >= {
+        "wait for produce",
+        "wait for queue main",
+        "wait for map a",
+        "wait for everything",
+    }
+    assert (
+        len({row["track"] for row in table if row["kind"] == "share" and row["name"] == "range"})
+        == 2
+    )
+    assert [row["name"] for row in table if row["kind"] == "build"] == ["build built"] * (
+        device != "cpu"
+    )
 
 
 def test_transfers_stand_between_the_tasks_that_they_serve(device):
