@@ -26,6 +26,20 @@ static void tags_nest_up_to_the_limit_and_each_is_ended_once(void)
     assert_error(dagr_tag_begin(NULL), DAGR_ERROR_INVALID, "name is NULL");
 }
 
+static int fail_inside_a_tag(const dagr_chunk *chunk)
+{
+    return dagr_fail(chunk, "%s", dagr_status_name(dagr_tag_begin("abandoned")));
+}
+
+static void a_task_that_fails_leaves_no_tag_open(void)
+{
+    dagr_kernel *kernel = make_caller("quitter", fail_inside_a_tag, NULL);
+    for (int i = 0; i < 10 * DAGR_MAX_TAG_DEPTH; i++)
+        assert_error(dagr_event_wait(SUBMIT(test.queue, .kernel = kernel)), DAGR_ERROR_FAILED,
+                     "DAGR_OK");
+    assert_invalid(dagr_tag_end(), "no tag");
+}
+
 /* Scenario 30. */
 static void with_nobody_watching_tags_and_tasks_allocate_nothing(void)
 {
@@ -100,6 +114,7 @@ int main(int argc, char **argv)
 {
     const test_case cases[] = {
         TEST(CPU, tags_nest_up_to_the_limit_and_each_is_ended_once),
+        TEST(ALL, a_task_that_fails_leaves_no_tag_open),
         TEST(CPU, with_nobody_watching_tags_and_tasks_allocate_nothing),
         TEST(CPU, bad_settings_and_paths_are_refused),
         TEST(ALL, a_trace_can_start_and_stop_while_other_threads_submit),

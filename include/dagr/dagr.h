@@ -620,12 +620,13 @@ DAGR_API void dagr_event_release(dagr_event *event);
  * shows in traces, in VTune and in Nsight, and costs a few nanoseconds while none is watching. */
 DAGR_API dagr_status dagr_tag_begin(const char *name);
 
-/* Ends the innermost tag. A task must end those that it begins, and no others. */
+/* Ends the innermost tag. A task must end those that it begins, unless it fails, and no others. */
 DAGR_API dagr_status dagr_tag_end(void);
 
 /* Records every task submitted from now on, as DAGR_TRACE does, in place of any trace under way. A
  * trace that is already in the file is added to, and any other file is refused. A disk that is full
- * now gives DAGR_ERROR_LIMIT; one that fills later only ends the trace. */
+ * now gives DAGR_ERROR_LIMIT; one that fills later only ends the trace. Tags begun earlier are not
+ * in it. */
 DAGR_API dagr_status dagr_trace_start(const char *path);
 
 /* Tasks that are still pending stay unfinished in the trace. There is no need to call this at exit.

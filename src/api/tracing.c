@@ -57,6 +57,9 @@ OUT_OF_LINE dagr_status tracing_list_dependencies(dagr_queue *queue, const struc
         const struct access *access = &accesses->items[i];
         TRY(list_conflicts(queue, writer, first, access->found, access->mode,
                            &access->array->contents));
+        if (cause_of(access->mode) == CAUSE_COMMUTE && access->cell && access->cell->sharers)
+            TRY(list_dependency(queue, access->cell->sharers->newest_id,
+                                cause_in(writer, CAUSE_TURN, &access->array->contents.label)));
     }
     for (size_t i = 0; moving && i < queue->arrivals.count; i++)
         TRY(list_dependency(queue, queue->arrivals.items[i].id, CAUSE_MEMORY));
@@ -113,7 +116,8 @@ uint64_t tracing_submit(dagr_queue *queue, const struct request *request, struct
     if (LIKELY(request->kernel)) {
         portrait.kind = KIND_EMPTY;
         portrait.name = &request->kernel->label;
-        if (LIKELY(request->executor))
+        /* One that crosses to the user's stream only waits. */
+        if (LIKELY(request->executor && !(request->options & REQUEST_AT_HOME)))
             portray_work(queue->runtime, request, task, &portrait);
     } else if (request->access) {
         portrait.kind = request->executor ? KIND_MAPPING : KIND_DESTROY;

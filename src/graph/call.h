@@ -3,6 +3,7 @@
 #define DAGR_GRAPH_CALL_H
 
 #include "graph/task.h"
+#include "trace/tags.h"
 
 /* One thread's scratch memory, kept from call to call. Zero is empty. */
 struct scratch {
@@ -43,9 +44,12 @@ static inline void call_init(struct call *call, struct graph *graph, struct task
 /* Fails the task if the function does. */
 static inline void call_run(struct call *call, dagr_function *function)
 {
+    unsigned tags_open = this_scope.depth;
     int result = function(&call->chunk);
-    if (UNLIKELY(result))
+    if (UNLIKELY(result)) {
         dagr_fail(&call->chunk, "its function returned %d", result);
+        tags_end_down_to(tags_open);
+    }
     if (UNLIKELY(call->scratch->used))
         scratch_reset(call->scratch);
 }

@@ -58,6 +58,7 @@ struct sharers {
     const void *kind;
     struct ref_array before; /* what each of them follows */
     struct ref_array members;
+    uint64_t newest_id; /* of the members, even once it is forgotten */
 };
 
 /* Zero is elements that no task has touched. */
@@ -123,6 +124,7 @@ static inline void history_record(struct history *history, unsigned mode, struct
     history->written |= (mode & ACCESS_WRITE) != 0;
     if (UNLIKELY(mode & ACCESS_SHARED)) {
         ref_array_add(&history->sharers->members, task);
+        history->sharers->newest_id = task.id;
     } else if (mode & ACCESS_EXCLUSIVE) {
         history->writer = task;
         history->readers.count = 0;

@@ -87,8 +87,8 @@ void observe_enter(struct task *task, bool shown, struct visit *visit)
 
 void observe_leave(const struct visit *visit)
 {
-    while (UNLIKELY(this_scope.depth)) /* that the task left open, as by failing */
-        tag_end();
+    if (UNLIKELY(this_scope.depth))
+        tags_end_down_to(0);
     for (unsigned i = 0; UNLIKELY(i < visit->spans); i++)
         profilers_end(DOMAIN_EXECUTE);
     this_scope = visit->outside;

@@ -73,9 +73,20 @@ static void *map_file(const struct trace_file *file, size_t size, off_t offset)
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
+/* With a standard stream closed, the program's output would otherwise go into the trace. */
+static int open_above_streams(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int above = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return above;
+}
+
 dagr_status trace_file_open(struct trace_file *file, const char *path)
 {
-    file->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    file->descriptor = open_above_streams(path);
     if (file->descriptor < 0)
         return refuse_file(path, errno);
     /* Of processes that start together, only one may find the file empty. */

@@ -31,7 +31,8 @@ struct chunk_header {
     uint32_t home;           /* the chunk that it was filled in */
     uint32_t sequence;       /* how many were filled there before it */
     uint32_t pid;
-    uint64_t image; /* tells apart the programs that one pid has run */
+    uint64_t
+        run; /* tells apart the programs that one pid has run, and the traces that they start */
 };
 
 enum { TRACE_CHUNK_ROOM = TRACE_CHUNK_SIZE - sizeof(struct chunk_header) };
@@ -85,6 +86,7 @@ enum cause {
     CAUSE_QUEUE,
     CAUSE_JOIN,
     CAUSE_PARENT, /* it was submitted by that task, which it need not wait for */
+    CAUSE_TURN,   /* they commute: either may go first, but not both at once */
     CAUSES,
     CAUSE_BITS = 4,
 };
@@ -136,7 +138,7 @@ static inline uint64_t checksum_add(uint64_t sum, uint64_t number)
 static inline uint64_t checksum_start(const struct chunk_header *chunk)
 {
     uint64_t sum = checksum_add(checksum_add(0, chunk->source), chunk->home);
-    return checksum_add(checksum_add(checksum_add(sum, chunk->sequence), chunk->pid), chunk->image);
+    return checksum_add(checksum_add(checksum_add(sum, chunk->sequence), chunk->pid), chunk->run);
 }
 
 static inline uint64_t chunk_extent(uint64_t bytes, uint64_t sum)

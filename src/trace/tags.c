@@ -44,6 +44,12 @@ dagr_status tag_end(void)
     return DAGR_OK;
 }
 
+OUT_OF_LINE void tags_end_down_to(unsigned depth)
+{
+    while (this_scope.depth > depth)
+        tag_end();
+}
+
 unsigned tag_reopen(struct label *tag)
 {
     struct label *missing[DAGR_MAX_TAG_DEPTH];

@@ -21,6 +21,9 @@ extern THREAD_LOCAL struct scope this_scope;
 dagr_status tag_begin(const char *name);
 dagr_status tag_end(void);
 
+/* For those that a task leaves open. */
+void tags_end_down_to(unsigned depth);
+
 /* Shows profilers the tag and those around it, as far as this thread is not inside them already.
  * Returns how many spans that began. */
 unsigned tag_reopen(struct label *tag);

@@ -17,6 +17,7 @@
 struct trace {
     struct trace_file file;
     uint32_t source;
+    uint64_t run;
     _Atomic uint32_t last_key;
     struct link writers; /* those that no thread has are first */
 };
@@ -30,6 +31,24 @@ static pthread_mutex_t traces_lock =
 static struct trace *current_trace;
 static uint64_t last_trace_serial;
 static pthread_key_t writer_key; /* only for its destructor */
+
+/* Tracing may not change the program's errno, nor let a thread be cancelled with a queue locked. */
+struct callers_state {
+    int error, cancellation;
+};
+
+static struct callers_state shield_caller(void)
+{
+    struct callers_state state = {.error = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancellation);
+    return state;
+}
+
+static void restore_caller(struct callers_state state)
+{
+    pthread_setcancelstate(state.cancellation, NULL);
+    errno = state.error;
+}
 
 /* ---- Filling chunks ---- */
 
@@ -71,9 +90,9 @@ static void begin_chunk(struct writer *writer)
 OUT_OF_LINE bool writer_turn_page(struct writer *writer, enum record_type type)
 {
     struct trace_file *file = &writer->trace->file;
-    int callers_errno = errno;
+    struct callers_state caller = shield_caller();
     writer->is_stuck = writer->is_stuck || !trace_file_append(file, writer->chunk);
-    errno = callers_errno;
+    restore_caller(caller);
     if (writer->is_stuck) {
         writer->end = writer->at;
         atomic_fetch_add(
@@ -104,7 +123,7 @@ static struct writer *create_writer(struct trace *trace)
     if (writer->chunk) {
         writer->chunk->source = trace->source;
         writer->chunk->pid = (uint32_t)getpid();
-        writer->chunk->image = getauxval(AT_RANDOM); /* an address, which exec chooses afresh */
+        writer->chunk->run = trace->run;
         begin_chunk(writer);
     }
     return writer;
@@ -112,25 +131,24 @@ static struct writer *create_writer(struct trace *trace)
 
 static void destroy_writer(struct writer *writer)
 {
-    list_remove(&writer->link);
     if (writer->chunk)
         munmap(writer->chunk, TRACE_CHUNK_SIZE);
     free(writer);
 }
 
-static struct writer *spare_writer(const struct trace *trace)
+/* Takes one that no thread has off the list, or returns NULL. */
+static struct writer *spare_writer(struct trace *trace)
 {
-    if (list_is_empty(&trace->writers))
+    if (list_is_empty(&trace->writers) ||
+        CONTAINER_OF(trace->writers.next, struct writer, link)->is_taken)
         return NULL;
-    struct writer *first = CONTAINER_OF(trace->writers.next, struct writer, link);
-    return first->is_taken ? NULL : first;
+    return CONTAINER_OF(list_pop(&trace->writers), struct writer, link);
 }
 
 static struct writer *take_writer(struct trace *trace)
 {
     struct writer *writer = spare_writer(trace);
     if (writer) {
-        list_remove(&writer->link);
         if (writer->end - writer->at >= THREAD_RECORD_SIZE)
             introduce_thread(writer);
         else
@@ -171,13 +189,13 @@ OUT_OF_LINE struct writer *writer_renew(void)
 {
     if (!own_writer && !trace_serial)
         return NULL;
-    int callers_errno = errno;
+    struct callers_state caller = shield_caller();
     pthread_mutex_lock(&traces_lock);
     give_writer_back();
     own_writer = current_trace ? take_writer(current_trace) : NULL;
     pthread_setspecific(writer_key, own_writer);
     pthread_mutex_unlock(&traces_lock);
-    errno = callers_errno;
+    restore_caller(caller);
     return own_writer;
 }
 
@@ -232,6 +250,7 @@ static void replace_trace(struct trace *trace)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_threads_and_forks);
+    struct callers_state caller = shield_caller();
     lock_traces();
     give_writer_back();
     if (current_trace)
@@ -245,6 +264,7 @@ static void replace_trace(struct trace *trace)
         observers &= ~(unsigned)OBSERVER_TRACE;
     }
     unlock_traces();
+    restore_caller(caller);
 }
 
 dagr_status trace_start(const char *path)
@@ -255,6 +275,9 @@ dagr_status trace_start(const char *path)
         free(trace);
         return status;
     }
+    /* An address, which exec chooses afresh. Dagr and the collector agree on it for their first. */
+    static _Atomic uint64_t traces_started;
+    trace->run = getauxval(AT_RANDOM) + (traces_started++ << 48);
     list_init(&trace->writers);
     replace_trace(trace);
     return DAGR_OK;

@@ -40,6 +40,13 @@ static void serial_buffer(void)
                DAGR_ARGS(NS(2 * MILLISECOND), dagr_read(input), dagr_update(total)));
 }
 
+static void serial_commuting(void)
+{
+    dagr_buffer *total = make_buffer("total", 8);
+    for (int i = 0; i < 15 * STEPS; i++)
+        SUBMIT(cpu, .kernel = work, DAGR_ARGS(NS(MILLISECOND / 10), dagr_commute(total)));
+}
+
 static void serial_queue(void)
 {
     for (int i = 0; i < STEPS; i++) {
@@ -96,9 +103,10 @@ bool play_planted(const char *name, const char *device_id)
     static const struct {
         const char *name;
         void (*play)(void);
-    } programs[] = {PROGRAM(healthy),       PROGRAM(healthy_ranges), PROGRAM(too_fine),
-                    PROGRAM(serial_buffer), PROGRAM(serial_queue),   PROGRAM(serial_waits),
-                    PROGRAM(submitter),     PROGRAM(bouncing),       PROGRAM(diamond)};
+    } programs[] = {PROGRAM(healthy),       PROGRAM(healthy_ranges),   PROGRAM(too_fine),
+                    PROGRAM(serial_buffer), PROGRAM(serial_commuting), PROGRAM(serial_queue),
+                    PROGRAM(serial_waits),  PROGRAM(submitter),        PROGRAM(bouncing),
+                    PROGRAM(diamond)};
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
         if (strcmp(name, programs[i].name) == 0) {
             cpu = make_queue((dagr_queue_desc){.device = "cpu"});

@@ -239,6 +239,22 @@ static void traces_itself(const char *path)
     check(dagr_tag_end());
 }
 
+static void *cancel_self_and_submit(void *kernel)
+{
+    pthread_cancel(pthread_self());
+    for (int i = 0; i < 50000; i++)
+        SUBMIT(cpu, .kernel = kernel);
+    return NULL;
+}
+
+static void cancels(const char *unused)
+{
+    (void)unused;
+    pthread_t thread;
+    pthread_create(&thread, NULL, cancel_self_and_submit, make_portable("tick", do_nothing));
+    pthread_join(thread, NULL);
+}
+
 /* As a daemon does. Its own file then has the number that the trace had. */
 static void closes_everything(const char *path)
 {
@@ -258,9 +274,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(const char *argument);
-    } scenes[] = {SCENE(tour),         SCENE(named),         SCENE(chain),
-                  SCENE(many_readers), SCENE(dies),          SCENE(forks),
-                  SCENE(threads),      SCENE(traces_itself), SCENE(closes_everything)};
+    } scenes[] = {SCENE(tour),          SCENE(named),
+                  SCENE(chain),         SCENE(many_readers),
+                  SCENE(dies),          SCENE(cancels),
+                  SCENE(forks),         SCENE(threads),
+                  SCENE(traces_itself), SCENE(closes_everything)};
     const char *name = argc > 1 ? argv[1] : "", *argument = argc > 2 ? argv[2] : "cpu";
     check(dagr_runtime_create(&(dagr_runtime_desc){.threads = 2}, &runtime));
     cpu = make_queue((dagr_queue_desc){.device = "cpu"});

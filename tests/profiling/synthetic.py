@@ -9,8 +9,8 @@ from pathlib import Path
 CHUNK = 65536
 MASK = (1 << 64) - 1
 ORIGIN = 10**9
-KERNEL, HOST, MAPPING, UPLOAD, DOWNLOAD, BARRIER = 0, 1, 4, 6, 7, 10
-READ, OVERWRITE, UPDATE, TRANSFER, EVENT, QUEUE, PARENT = 0, 1, 2, 5, 7, 8, 10
+KERNEL, HOST, MAPPING, UPLOAD, DOWNLOAD, PEER_COPY = 0, 1, 4, 6, 7, 8
+READ, UPDATE, TRANSFER, EVENT, PARENT = 0, 2, 5, 7, 10
 ON_THREAD, IN_SUBMIT, IN_SHARES, ON_STREAM = 1, 2, 3, 4
 QUEUE_WAIT, TASK_WAIT = 3, 5
 PID = 100
@@ -102,10 +102,11 @@ class Trace:
     def share(self, id, start, end, on):
         self.interval(5, id, start, end, on)
 
-    def wait(self, start, end, task=None, gave_up=False):
+    def wait(self, start, end, task=None, gave_up=False, on=0):
         kind, subject = (TASK_WAIT, task) if task else (QUEUE_WAIT, self.key("queue"))
-        self.main.numbers += [6 | kind << 4, self.main.next_time(start), subject]
-        self.main.numbers += [7 | gave_up << 4, self.main.next_time(end)]
+        thread = self.threads[on]
+        thread.numbers += [6 | kind << 4, thread.next_time(start), subject]
+        thread.numbers += [7 | gave_up << 4, thread.next_time(end)]
 
     def save(self, path="dagr.trace"):
         header = struct.pack("<8s4I2Q", b"DAGRTRC\n", 1, 0, len(self.threads), 1, 0, 0)

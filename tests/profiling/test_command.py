@@ -17,7 +17,7 @@ def test_devices_lists_what_is_there_and_why_the_rest_is_not():
     assert all(f"  {id} " in dagr("devices").stdout for id in ("cpu", "opencl:0"))
     hidden = {"OCL_ICD_VENDORS": "/nowhere", "OCL_ICD_FILENAMES": "", "CUDA_VISIBLE_DEVICES": ""}
     printed = dagr("devices", env=hidden).stdout
-    assert "no device 'opencl'; opencl: " in printed and "no device 'cuda'; cuda: " in printed
+    assert "No devices from opencl: " in printed and "No devices from cuda: " in printed
 
 
 def test_record_passes_on_the_status_the_streams_and_the_arguments():

@@ -154,7 +154,7 @@ def test_a_chain_that_keeps_a_gpu_busy_is_healthy_unless_its_kernels_are_tiny():
 
 
 def test_a_buffer_that_goes_once_in_tiles_does_not_bounce():
-    for size, found in [(10 * MS, []), (MS, [("bouncing", "x")])]:
+    for size, found in [(10 * MS, [("transfers", "upload x")]), (MS, [("bouncing", "x")])]:
         trace = s.Trace()
         trace.key("x", number=size)
         for i in range(20):
@@ -165,6 +165,65 @@ def test_a_buffer_that_goes_once_in_tiles_does_not_bounce():
             )
         trace.save()
         assert findings(only_process()) == found
+
+
+def test_a_broadcast_does_not_bounce():
+    trace = s.Trace()
+    trace.key("x", number=MS)
+    for i in range(8):
+        kind, follows = (s.PEER_COPY, [(i, s.TRANSFER, "x")]) if i else (s.UPLOAD, [])
+        trace.task("x", 0, i * MS, (i + 1) * MS, *follows, kind=kind, device=f"cuda:{i}", amount=MS)
+    trace.save()
+    assert [kind for kind, _ in findings(only_process())] == ["transfers"]
+
+
+def test_a_mapping_counts_only_from_the_first_submit():
+    for submitted, length, found in [(90 * MS, 10 * MS, []), (0, 100 * MS, [("mapping", "map x")])]:
+        trace = s.Trace()
+        mapping = trace.task("x", 0, 0, 90 * MS, kind=s.MAPPING, device=None, place=0)
+        for thread in (1, 2):
+            trace.task("work", submitted, 90 * MS, 100 * MS, (mapping, s.READ, "x"), on=thread)
+        trace.save()
+        process = only_process()
+        assert (process["critical_path"]["length_ns"], findings(process)) == (length, found)
+
+
+def test_a_thread_that_starts_late_is_not_blamed_for_the_time_before():
+    trace = s.Trace(cores=8)
+    for thread in range(1, 9):
+        began = (thread - 1) * 10 * MS
+        for i in range(10):
+            trace.task("work", began, began + i * MS, began + (i + 1) * MS, by=thread, on=0)
+        trace.wait(began, began + 10 * MS, on=thread)
+    trace.save()
+    path = only_process()["critical_path"]
+    assert (path["length_ns"], path["program_ns"]) == (8 * MS, 0)
+
+
+def test_more_cores_help_a_host_task_that_waits_for_its_own_tasks():
+    trace = s.Trace()
+    parent = trace.task("driver", 0, 0, 10 * MS, kind=s.HOST, device="host")
+    for i in range(10):
+        last = trace.task("work", 1, i * MS, (i + 1) * MS, (parent, s.PARENT, None), by=1, on=2)
+    trace.wait(2, 10 * MS, last, on=1)
+    trace.save()
+    assert only_process()["speedup"]["unlimited_cores"] == pytest.approx(10, rel=0.001)
+
+
+def test_a_long_path_with_no_one_cause_is_named_unless_it_is_on_the_host():
+    for kind, device, found in [(s.KERNEL, "cpu", [("long_path", "giant")]), (s.HOST, "host", [])]:
+        trace = s.Trace()
+        trace.task("giant", 0, 0, 10 * MS, kind=kind, device=device)
+        trace.save()
+        assert findings(only_process()) == found
+
+
+def test_a_comparison_does_not_hide_failures():
+    play("chain", 10, trace="good.trace")
+    play("tour", trace="bad.trace")
+    printed = dagr("report", "good.trace", "bad.trace").stdout
+    assert "After: Tasks that failed: 1. The first was 'faulty'." in printed
+    assert "After: Tasks that were skipped or cancelled: 2." in printed
 
 
 def test_two_traces_are_compared():
@@ -194,8 +253,9 @@ def test_two_traces_are_compared():
         ("healthy", []),
         ("healthy_ranges", []),
         ("serial_buffer", [("serial_buffer", "total")]),
-        ("serial_queue", [("serial_queue", "")]),
-        ("serial_waits", [("serial_waits", "")]),
+        ("serial_commuting", [("serial_buffer", "total")]),
+        ("serial_queue", [("serial_queue", "cpu")]),
+        ("serial_waits", [("serial_waits", "wait for queue cpu")]),
         ("submitter", [("submitter", "")]),
         pytest.param(
             "too_fine", [("too_fine", "speck")], marks=unless_sanitized("no task is tiny")

@@ -146,7 +146,7 @@ def test_it_survives_the_program_up_to_the_last_finished_task(death):
     play("dies", int(death), status=-death)
     process = only_process()
     assert counts(process) == {"link": 20000, "stuck": 0}
-    assert process["unfinished"] == 1
+    assert (process["unfinished"], process["first_unfinished"]) == (1, "stuck")
     assert report()["warnings"] == []
 
 
@@ -176,7 +176,17 @@ def test_threads_that_come_and_go_share_one_chunk():
 
 def test_a_program_traces_parts_of_itself():
     run(SCENES, "traces_itself", "part.trace")
-    assert counts(only_process("part.trace")) == {"seen": 20}
+    assert [counts(process) for process in report("part.trace")["processes"]] == [{"seen": 10}] * 2
+
+
+def test_tracing_makes_submit_no_cancellation_point():
+    play("cancels")
+    assert only_process()["tasks"] == 50000
+
+
+def test_a_closed_standard_output_does_not_lead_into_the_trace():
+    run("sh", "-c", '"$0" chain 10 >&-', SCENES, env={"DAGR_TRACE": "dagr.trace"})
+    assert only_process()["tasks"] == 10
 
 
 def test_a_file_that_is_no_trace_is_left_alone():
@@ -196,6 +206,7 @@ def assert_losses_add_up(result, tasks, reason):
     (warning,) = result["warnings"]
     kept = sum(process["tasks"] for process in result["processes"])
     assert kept < tasks
+    assert all(process["findings"] is None for process in result["processes"])
     assert reason in warning and f" {tasks - kept:,} tasks were lost" in warning
 
 

@@ -31,9 +31,13 @@ int run_devices(int count, char **arguments)
     table_free(table);
 
     static const char *const back_ends[] = {"cuda", "opencl"};
-    for (size_t i = 0; i < G_N_ELEMENTS(back_ends); i++)
-        if (dagr_device_find(back_ends[i], &device))
-            printf("\n%c%s\n", g_ascii_toupper(*dagr_last_error()), dagr_last_error() + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(back_ends); i++) {
+        /* The message ends with the back end's name and the reason. */
+        const char *why =
+            dagr_device_find(back_ends[i], &device) ? strstr(dagr_last_error(), "; ") : NULL;
+        if (why)
+            printf("\nNo devices from %s\n", why + 2);
+    }
     output_close(stdout, "-");
     return EXIT_SUCCESS;
 }

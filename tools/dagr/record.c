@@ -97,7 +97,7 @@ static int run_to_end(char **command, char **environment)
     return status;
 }
 
-static void print_summary(const char *path)
+static void print_summary(const char *path, gint64 microseconds)
 {
     struct recording *recording = recording_load(path);
     json_t *report = summarise(recording);
@@ -107,8 +107,11 @@ static void print_summary(const char *path)
     fputc('\n', stderr);
     document_print(document, stderr);
     g_autofree char *safe = printable(path), *quoted = g_shell_quote(safe);
+    g_autofree char *took = format_duration(1e3 * (double)microseconds);
     if (json_array_size(json_object_get(report, "processes")))
-        fprintf(stderr, "\nFor more: dagr report %s [--html report.html]\n", quoted);
+        fprintf(stderr,
+                "\nThe whole command took %s. For more: dagr report %s [--html report.html]\n",
+                took, quoted);
     g_ptr_array_unref(document);
     json_decref(report);
 }
@@ -140,8 +143,9 @@ int run_record(int count, char **arguments)
     choose_failure_status(EXIT_OWN_FAULT);
     g_auto(GStrv) environment = environment_for(path);
     make_empty_trace(path);
+    gint64 began = g_get_monotonic_time();
     int status = run_to_end(command, environment);
     choose_failure_status(status);
-    print_summary(path);
+    print_summary(path, g_get_monotonic_time() - began);
     return status;
 }

@@ -85,9 +85,7 @@ static void write_task(const struct process *process, uint32_t index, GString *f
 
 static void write_span(const struct process *process, const struct span *span, FILE *file)
 {
-    bool is_of_task =
-        span->kind == SPAN_SHARE || span->kind == SPAN_TASK_WAIT || span->kind == SPAN_START_WAIT;
-    struct row row = {.id = is_of_task ? id_of(process, span->subject) : 0,
+    struct row row = {.id = is_of_task(span) ? id_of(process, span->subject) : 0,
                       .kind = span_kind_word(span),
                       .name = span_title(process, span),
                       .track = TRACK(process, span->track)->label,

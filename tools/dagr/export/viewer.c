@@ -97,9 +97,7 @@ static void show_lane(const struct process *process, const struct lane *lane,
         if (slice->task != NO_TASK)
             annotate_task(process, &annotated, follows);
         else if (SPAN(process, slice->span)->kind == SPAN_ITT_TASK)
-            add_argument(
-                &annotated, "domain",
-                NAME(process, NAME(process, SPAN(process, slice->span)->subject)->parent)->text, 0);
+            add_argument(&annotated, "domain", domain_of(process, SPAN(process, slice->span)), 0);
         if (slice->has_arrows)
             list_arrows(process, arrows, &annotated);
         viewer->add_slice(state, process, &annotated);

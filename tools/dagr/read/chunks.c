@@ -57,15 +57,15 @@ static void warn_of_losses(const struct trace_header *header, GPtrArray *warning
 
 static struct chunk_entry entry_of(const struct chunk_header *header, uint32_t index)
 {
-    return (struct chunk_entry){header->image, header->pid,      header->source,
-                                header->home,  header->sequence, index};
+    return (struct chunk_entry){header->run,  header->pid,      header->source,
+                                header->home, header->sequence, index};
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_writers(const struct chunk_entry *a, const struct chunk_entry *b)
 {
-    return a->image != b->image     ? COMPARE(a->image, b->image)
+    return a->run != b->run         ? COMPARE(a->run, b->run)
            : a->pid != b->pid       ? COMPARE(a->pid, b->pid)
            : a->source != b->source ? COMPARE(a->source, b->source)
                                     : COMPARE(a->home, b->home);

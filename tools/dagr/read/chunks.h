@@ -14,7 +14,7 @@ struct chunk {
 };
 
 struct chunk_entry {
-    uint64_t image;
+    uint64_t run;
     uint32_t pid, source, home, sequence;
     uint32_t index; /* in the file */
 };

@@ -73,7 +73,7 @@ static const char *take_text(struct decoder *decoder)
     for (size_t i = 0; i < length; i++)
         bytes[i] = (char)take_number(decoder);
     g_autofree char *valid = g_utf8_make_valid(length ? bytes : "", (gssize)length);
-    return g_intern_string(valid);
+    return intern(valid);
 }
 
 /* ---- Things, made at their first mention ---- */
@@ -92,7 +92,7 @@ static uint32_t name_for(struct decoder *decoder, uint64_t key)
     GArray *names = decoder->process->names;
     check_room(names->len, MOST_NAMES, "names");
     ENTER(decoder->names, key, names->len);
-    g_array_append_val(names, ((struct name){.text = g_intern_static_string("(name lost)")}));
+    g_array_append_val(names, ((struct name){.text = intern("(name lost)")}));
     return names->len - 1;
 }
 
@@ -248,7 +248,10 @@ static void decode_edge(struct decoder *decoder, uint32_t index)
                         .buffer = name_for(decoder, cause >> CAUSE_BITS)};
     NAME(process, edge.buffer)->is_buffer = edge.buffer != 0;
     struct task *task = TASK(process, index);
-    if (!is_repeat(process, task, edge)) {
+    if (edge.cause == CAUSE_TURN) {
+        g_array_append_val(process->turns,
+                           ((struct turn){task->submit, index, edge.from, edge.buffer}));
+    } else if (!is_repeat(process, task, edge)) {
         g_array_append_val(process->edges, edge);
         task->edge_count++;
     }
@@ -318,8 +321,7 @@ static void decode_begin(struct decoder *decoder, uint64_t detail)
     struct span span = {.kind = below(decoder, detail, SPAN_KINDS), .track = decoder->track};
     span.start = take_next(decoder, &decoder->time);
     uint64_t subject = take_number(decoder);
-    bool is_for_task = span.kind == SPAN_TASK_WAIT || span.kind == SPAN_START_WAIT;
-    span.subject = is_for_task ? task_for(decoder, subject) : name_for(decoder, subject);
+    span.subject = is_of_task(&span) ? task_for(decoder, subject) : name_for(decoder, subject);
     if (!decoder->ran_out)
         g_array_append_val(decoder->open_spans, span);
 }

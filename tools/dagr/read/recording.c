@@ -7,6 +7,14 @@
 
 #define NEW_ARRAY(type) g_array_new(false, true, sizeof(type))
 
+/* GLib's own interning takes quadratic memory. */
+const char *intern(const char *text)
+{
+    static GStringChunk *texts;
+    texts = texts ? texts : g_string_chunk_new(TRACE_CHUNK_SIZE);
+    return g_string_chunk_insert_const(texts, text);
+}
+
 static struct process *create_process(uint32_t pid)
 {
     struct process *process = g_new(struct process, 1);
@@ -17,6 +25,7 @@ static struct process *create_process(uint32_t pid)
                                 .types = NEW_ARRAY(struct task_type),
                                 .tasks = NEW_ARRAY(struct task),
                                 .edges = NEW_ARRAY(struct edge),
+                                .turns = NEW_ARRAY(struct turn),
                                 .spans = NEW_ARRAY(struct span),
                                 .page_ids = NEW_ARRAY(uint64_t),
                                 .order = NEW_ARRAY(uint32_t)};
@@ -28,8 +37,9 @@ static struct process *create_process(uint32_t pid)
 static void free_process(void *data)
 {
     struct process *process = data;
-    GArray *arrays[] = {process->names, process->tracks, process->types,    process->tasks,
-                        process->edges, process->spans,  process->page_ids, process->order};
+    GArray *arrays[] = {process->names, process->tracks,   process->types,
+                        process->tasks, process->edges,    process->turns,
+                        process->spans, process->page_ids, process->order};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_free(process);
@@ -43,7 +53,7 @@ static struct process *read_process(struct chunks *chunks, size_t *next)
     struct decoder *decoder = decoder_create(process);
     for (; *next < chunks->entries->len; ++*next) {
         const struct chunk_entry *entry = chunk_at(chunks, *next);
-        if (entry->pid != first->pid || entry->image != first->image)
+        if (entry->pid != first->pid || entry->run != first->run)
             break;
         progress_show("Reading", *next, chunks->entries->len);
         const struct chunk *chunk = chunks_read(chunks, entry);

@@ -13,7 +13,7 @@
 /* Name 0 is none. Its strings are valid UTF-8, and interned, so equal ones are identical. */
 struct name {
     const char *text;
-    const char *path; /* with the texts of its parents before it */
+    const char *path; /* with its parents' texts before it, and no number to tell it apart */
     uint32_t parent;
     bool is_buffer;
     uint64_t number;
@@ -52,6 +52,12 @@ struct edge {
     uint32_t buffer : 32 - CAUSE_BITS;
 };
 
+/* Two tasks that commute on the same elements. */
+struct turn {
+    uint64_t submit; /* of the task */
+    uint32_t task, other, buffer;
+};
+
 enum { SPAN_SHARE = SPAN_KINDS }; /* a thread's part in a range */
 
 struct span {
@@ -69,7 +75,7 @@ struct process {
     size_t number; /* from 1, in order of starting */
     uint32_t pid;
     const char *program;
-    GArray *names, *tracks, *types, *tasks, *edges, *spans;
+    GArray *names, *tracks, *types, *tasks, *edges, *turns, *spans;
     GArray *page_ids;               /* uint64_t: the id of the first place in each page */
     GArray *order;                  /* uint32_t: the tasks, in order of submission */
     uint64_t begin, end;            /* of its work: from the first submit to the last end */
@@ -81,6 +87,9 @@ struct recording {
     GPtrArray *processes;
     GPtrArray *warnings;
 };
+
+/* The one copy of a text, which is never freed. */
+const char *intern(const char *text);
 
 /* Prints the warnings, and dies if the file cannot be read. */
 struct recording *recording_load(const char *path);
@@ -95,10 +104,15 @@ void recording_free(struct recording *recording);
 #define SPAN(process, index) (&g_array_index((process)->spans, struct span, index))
 #define INDEX_AT(array, position) g_array_index(array, uint32_t, position)
 
-#define FOR_EACH_EDGE(edge, process, task)                                                         \
-    for (struct edge *edge = (task)->edge_count ? EDGE(process, (task)->first_edge) : NULL,        \
-                     *end_ = edge ? edge + (task)->edge_count : NULL;                              \
-         edge != end_; edge++)
+#define FOR_EACH_EDGE(at, process, task)                                                           \
+    for (struct edge * (at) = first_edge_of(process, task), *end_ = (at) + (task)->edge_count;     \
+         (at) != end_; (at)++)
+
+static inline struct edge *first_edge_of(const struct process *process, const struct task *task)
+{
+    static struct edge none;
+    return task->edge_count ? EDGE(process, task->first_edge) : &none;
+}
 
 static inline uint64_t id_of(const struct process *process, uint32_t task)
 {
@@ -120,6 +134,18 @@ static inline bool runs_code(const struct task_type *type)
 static inline bool is_transfer(const struct task_type *type)
 {
     return type->kind >= KIND_UPLOAD && type->kind <= KIND_LOCAL_COPY;
+}
+
+/* Its subject is a task, not a name. */
+static inline bool is_of_task(const struct span *span)
+{
+    return span->kind == SPAN_SHARE || span->kind == SPAN_TASK_WAIT ||
+           span->kind == SPAN_START_WAIT;
+}
+
+static inline bool is_wait(const struct span *span)
+{
+    return span->kind >= SPAN_QUEUE_WAIT && span->kind < SPAN_KINDS;
 }
 
 /* `to` less `from`, or 0 if that would be negative. */

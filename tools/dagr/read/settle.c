@@ -10,7 +10,7 @@ enum { LARGEST_NUDGE_NS = 1000 };
 
 static const char *intern_and_free(char *text)
 {
-    const char *interned = g_intern_string(text);
+    const char *interned = intern(text);
     g_free(text);
     return interned;
 }
@@ -40,13 +40,16 @@ static void spell_paths(struct process *process)
     g_autoptr(GString) path = g_string_new(NULL);
     for (size_t i = 1; i < process->names->len; i++) {
         struct name *name = NAME(process, i);
+        name->path = name->text;
+        if (!name->parent)
+            continue;
         g_string_assign(path, name->text);
         uint32_t parent = name->parent;
         for (int depth = 1; parent && depth < DAGR_MAX_TAG_DEPTH; depth++) {
             g_string_prepend(g_string_prepend_c(path, '/'), NAME(process, parent)->text);
             parent = NAME(process, parent)->parent;
         }
-        name->path = g_intern_string(path->str);
+        name->path = intern(path->str);
         name->parent = parent ? 0 : name->parent; /* a cycle, which no program wrote */
     }
 }
@@ -201,8 +204,8 @@ void settle_process(struct process *process)
             widen(&process->begin, &process->end, task->submit, task->end);
     }
     settle_spans(process);
-    number_like_buffers(process);
     spell_paths(process);
+    number_like_buffers(process);
     add_queue_tracks(process);
     for (size_t i = 0; i < process->tracks->len; i++)
         TRACK(process, i)->label = intern_and_free(label_of(process, TRACK(process, i)));

@@ -21,7 +21,7 @@ const char *cause_word(enum cause cause)
         [CAUSE_READ] = "read",       [CAUSE_OVERWRITE] = "overwrite", [CAUSE_UPDATE] = "update",
         [CAUSE_COMMUTE] = "commute", [CAUSE_REDUCE] = "reduce",       [CAUSE_TRANSFER] = "transfer",
         [CAUSE_MEMORY] = "memory",   [CAUSE_EVENT] = "event",         [CAUSE_QUEUE] = "queue",
-        [CAUSE_JOIN] = "join",       [CAUSE_PARENT] = "submitted",
+        [CAUSE_JOIN] = "join",       [CAUSE_PARENT] = "submitted",    [CAUSE_TURN] = "turn",
     };
     return words[cause];
 }
@@ -41,21 +41,25 @@ const char *span_kind_word(const struct span *span)
                                                       [SPAN_ITT_TASK] = "itt",
                                                       [SPAN_BUILD] = "build",
                                                       [SPAN_SHARE] = "share"};
-    return words[span->kind] ? words[span->kind] : "wait";
+    return is_wait(span) ? "wait" : words[span->kind];
 }
 
 static const char *joined(const char *first, const char *second)
 {
     g_autofree char *text = g_strconcat(first, " ", second, NULL);
-    return g_intern_string(text);
+    return intern(text);
+}
+
+static const char *title_with(const struct task_type *type, const char *name)
+{
+    if (type->kind <= KIND_EMPTY)
+        return name;
+    return type->name ? joined(kind_word(type), name) : kind_word(type);
 }
 
 const char *type_title(const struct process *process, const struct task_type *type)
 {
-    const char *name = NAME(process, type->name)->text;
-    return type->kind <= KIND_EMPTY ? name
-           : type->name             ? joined(kind_word(type), name)
-                                    : kind_word(type);
+    return title_with(type, NAME(process, type->name)->text);
 }
 
 const char *span_title(const struct process *process, const struct span *span)
@@ -75,8 +79,16 @@ const char *span_title(const struct process *process, const struct span *span)
     default:
         break;
     }
-    const char *task = type_title(process, TYPE(process, TASK(process, span->subject)->type));
-    return span->kind == SPAN_SHARE ? task : joined("wait for", task);
+    const struct task_type *type = TYPE(process, TASK(process, span->subject)->type);
+    if (span->kind == SPAN_SHARE)
+        return type_title(process, type);
+    /* Waits for a million buffers of one name are one kind of wait. */
+    return joined("wait for", title_with(type, NAME(process, type->name)->path));
+}
+
+const char *domain_of(const struct process *process, const struct span *span)
+{
+    return NAME(process, NAME(process, span->subject)->parent)->text;
 }
 
 uint64_t bytes_of(const struct task_type *type)

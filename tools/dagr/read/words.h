@@ -13,6 +13,9 @@ const char *span_kind_word(const struct span *span);
 const char *type_title(const struct process *process, const struct task_type *type);
 const char *span_title(const struct process *process, const struct span *span);
 
+/* Of an ITT task. */
+const char *domain_of(const struct process *process, const struct span *span);
+
 /* The bytes that it moves, or 0. */
 uint64_t bytes_of(const struct task_type *type);
 

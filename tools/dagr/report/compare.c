@@ -68,7 +68,7 @@ static json_t *compare_totals(json_t *const processes[2])
             const double totals[] = {
                 number_in(process, "wall_ns"),
                 number_in(json_object_get(process, "critical_path"), "length_ns"),
-                sum_of(process, "devices", "busy_ns"), sum_of(process, "buffers", "total_ns")};
+                sum_of(process, "kernels", "total_ns"), sum_of(process, "buffers", "total_ns")};
             set_sided(row, side, "ns", totals[i]);
         }
         set_change(row);

@@ -44,7 +44,7 @@ struct layout {
 
 static const struct layout brief_tables[] = {
     {"Kernels", "kernels", {{"Kernel", "name", TEXT}, {"Device", "device", TEXT}, DURATIONS}},
-    {"Tags", "tags", {{"Tag", "name", TEXT}, DURATIONS}},
+    {"Tags", "tags", {{"Tag", "name", TEXT}, DURATIONS, {"On the path", "critical_ns", DURATION}}},
     {"Other libraries' ITT tasks",
      "itt_tasks",
      {{"Task", "name", TEXT}, {"Domain", "domain", TEXT}, DURATIONS}},
@@ -61,15 +61,18 @@ static const struct layout brief_tables[] = {
       {"at", "out_bytes_per_second", RATE}}},
 };
 
-static const struct layout buffer_table = {"Buffers that moved",
-                                           "buffers",
-                                           {{"Buffer", "name", TEXT},
-                                            {"Size", "bytes", BYTES},
-                                            {"Uploads", "uploads", COUNT},
-                                            {"Downloads", "downloads", COUNT},
-                                            {"Peer copies", "peer_copies", COUNT},
-                                            {"Moved", "bytes_moved", BYTES},
-                                            {"Total", "total_ns", DURATION}}};
+static const struct layout further_tables[] = {
+    {"Buffers that moved",
+     "buffers",
+     {{"Buffer", "name", TEXT},
+      {"Size", "bytes", BYTES},
+      {"Uploads", "uploads", COUNT},
+      {"Downloads", "downloads", COUNT},
+      {"Peer copies", "peer_copies", COUNT},
+      {"Moved", "bytes_moved", BYTES},
+      {"Total", "total_ns", DURATION}}},
+    {"Waits", "waits", {{"Wait", "name", TEXT}, DURATIONS}},
+};
 
 static const struct layout path_tables[] = {
     {"On the critical path",
@@ -77,7 +80,7 @@ static const struct layout path_tables[] = {
      {{"Task", "name", TEXT}, {"Device", "device", TEXT}, COUNT_AND_TOTAL}},
     {"Why each of its tasks follows the one before",
      "links",
-     {{"Cause", "cause", TEXT}, {"Buffer", "name", TEXT}, COUNT_AND_TOTAL}},
+     {{"Cause", "cause", TEXT}, {"Name", "name", TEXT}, COUNT_AND_TOTAL}},
 };
 
 static const struct layout comparison_tables[] = {
@@ -196,12 +199,33 @@ static void add_warnings(GPtrArray *document, const json_t *object)
         add_text(document, BLOCK_WARNING, "Warning: %s.", json_string_value(warning));
 }
 
+static void add_mishaps(GPtrArray *document, const json_t *process, const char *prefix)
+{
+    double failed = number_in(process, "failed"), skipped = number_in(process, "skipped");
+    double unfinished = number_in(process, "unfinished");
+    if (failed > 0)
+        add_text(document, BLOCK_FINDING, "%sTasks that failed: %.0f. The first was '%s'.", prefix,
+                 failed, text_in(process, "first_failed"));
+    if (skipped > 0)
+        add_text(document, BLOCK_FINDING, "%sTasks that were skipped or cancelled: %.0f.", prefix,
+                 skipped);
+    if (unfinished > 0)
+        add_text(
+            document, BLOCK_FINDING,
+            "%sTasks that had not finished when the trace ended, and whose time is left out: %.0f. The first was '%s'.",
+            prefix, unfinished, text_in(process, "first_unfinished"));
+}
+
 static void add_findings(GPtrArray *document, const json_t *process, const char *prefix)
 {
-    const json_t *finding;
+    const json_t *finding, *findings = json_object_get(process, "findings");
+    add_mishaps(document, process, prefix);
     FOR_EACH_ROW (finding, process, "findings")
         add_text(document, BLOCK_FINDING, "%s%s", prefix, text_in(finding, "text"));
-    if (!json_array_size(json_object_get(process, "findings")))
+    if (json_is_null(findings))
+        add_text(document, BLOCK_TEXT,
+                 "%sPart of the trace is missing, so it is not searched for bottlenecks.", prefix);
+    else if (!json_array_size(findings))
         add_text(document, BLOCK_TEXT, "%sNo bottleneck stands out.", prefix);
 }
 
@@ -209,31 +233,23 @@ static void add_findings(GPtrArray *document, const json_t *process, const char 
 
 static void add_verdict(GPtrArray *document, const json_t *process)
 {
-    const json_t *path = json_object_get(process, "critical_path"),
-                 *speedup = json_object_get(process, "speedup");
-    double length = number_in(path, "length_ns"), failed = number_in(process, "failed");
-    double unfinished = number_in(process, "unfinished");
-    if (failed > 0)
-        add_text(document, BLOCK_TEXT, "Tasks that failed, or were skipped or cancelled: %.0f.",
-                 failed);
-    if (unfinished > 0)
-        add_text(document, BLOCK_TEXT, "Tasks that had not finished when the trace ended: %.0f.",
-                 unfinished);
+    const json_t *path = json_object_get(process, "critical_path");
+    const json_t *speedup = json_object_get(process, "speedup");
+    double length = number_in(path, "length_ns"), tasks = number_in(path, "tasks");
     add_findings(document, process, "");
-    if (length == 0)
+    if (length == 0 || json_is_null(speedup))
         return;
-    g_autofree char *duration = format_duration(length);
-    g_autofree char *count = format_count((guint64)number_in(path, "tasks"));
+    g_autofree char *duration = format_duration(length), *count = format_count((guint64)tasks);
     add_text(
         document, BLOCK_TEXT,
         "The critical path takes %s, %.0f%% of the run: %.0f%% in %s task%s, %.0f%% in transfers "
-        "and %.0f%% in the submitting code. Twice the cores could make the run up to %.2f times as fast, and "
-        "any number of them %.2f times.",
-        duration, 100 * MIN(length / number_in(process, "wall_ns"), 1),
-        100 * number_in(path, "tasks_ns") / length, count, number_in(path, "tasks") == 1 ? "" : "s",
+        "and %.0f%% on the submitting thread. Twice the cores could make the run up to %.2f times "
+        "as fast, and any number of them %.2f times.",
+        duration, 100 * length / number_in(process, "wall_ns"),
+        100 * number_in(path, "tasks_ns") / length, count, tasks == 1 ? "" : "s",
         100 * number_in(path, "transfers_ns") / length,
-        100 * number_in(path, "program_ns") / length, number_in(speedup, "twice_the_cores"),
-        number_in(speedup, "unlimited_cores"));
+        100 * (number_in(path, "program_ns") + number_in(path, "mappings_ns")) / length,
+        number_in(speedup, "twice_the_cores"), number_in(speedup, "unlimited_cores"));
 }
 
 static void add_process(GPtrArray *document, const json_t *processes, size_t index,
@@ -255,7 +271,8 @@ static void add_process(GPtrArray *document, const json_t *processes, size_t ind
         add_table(document, process, &brief_tables[i], detail);
     if (detail == DETAIL_BRIEF)
         return;
-    add_table(document, process, &buffer_table, detail);
+    for (size_t i = 0; i < G_N_ELEMENTS(further_tables); i++)
+        add_table(document, process, &further_tables[i], detail);
     for (size_t i = 0; i < G_N_ELEMENTS(path_tables); i++)
         add_table(document, json_object_get(process, "critical_path"), &path_tables[i], detail);
 }

@@ -1,6 +1,7 @@
 #include "report/durations.h"
 
 #include "console.h"
+#include "read/words.h"
 
 #include <dagr/dagr.h>
 
@@ -114,7 +115,7 @@ static uint32_t tag_at_depth(const struct process *process, uint32_t tag, uint64
     return tag && NAME(process, tag)->number == depth ? tag : 0;
 }
 
-json_t *time_tags(const struct process *process)
+json_t *time_tags(const struct process *process, const struct path *path)
 {
     struct rows all = rows_begin(NULL);
     g_autofree uint32_t *row_of_type = g_new(uint32_t, process->types->len);
@@ -130,24 +131,44 @@ json_t *time_tags(const struct process *process)
         if (all.rows->len == first)
             break;
         time_tasks(process, row_of_type, &all, first);
+        for (size_t i = 0; i < process->types->len; i++)
+            if (row_of_type[i] != NO_ROW)
+                add_count(all.rows->pdata[row_of_type[i]], "critical_ns", path->types[i].ns);
     }
     return rows_finish(&all, "total_ns");
 }
 
-json_t *time_itt_tasks(const struct process *process)
+static json_t *time_spans(const struct process *process, bool of_waits)
 {
-    struct rows rows = rows_begin("domain");
-    g_autofree uint32_t *row_of_name = g_new0(uint32_t, process->names->len); /* plus one */
+    struct rows rows = rows_begin(of_waits ? NULL : "domain");
     GPtrArray *lists = begin_lists();
+    uint64_t last_key = UINT64_MAX;
+    uint32_t row = 0;
     for (size_t i = 0; i < process->spans->len; i++) {
         const struct span *span = SPAN(process, i);
-        if (span->kind != SPAN_ITT_TASK)
+        if (of_waits ? !is_wait(span) : span->kind != SPAN_ITT_TASK)
             continue;
-        const struct name *name = NAME(process, span->subject);
-        uint32_t *row = &row_of_name[span->subject];
-        *row = *row ? *row : rows_find(&rows, name->text, NAME(process, name->parent)->text) + 1;
-        add_duration(lists, *row - 1, span->end - span->start);
+        /* Spans that are alike come in runs, and finding a row is slow. */
+        uint64_t key =
+            (uint64_t)(is_of_task(span) ? TASK(process, span->subject)->type : span->subject) *
+                SPAN_KINDS +
+            span->kind;
+        if (key != last_key)
+            row = rows_find(&rows, span_title(process, span),
+                            of_waits ? NULL : domain_of(process, span));
+        last_key = key;
+        add_duration(lists, row, span->end - span->start);
     }
     finish_lists(lists, &rows, 0);
     return rows_finish(&rows, "total_ns");
+}
+
+json_t *time_itt_tasks(const struct process *process)
+{
+    return time_spans(process, false);
+}
+
+json_t *time_waits(const struct process *process)
+{
+    return time_spans(process, true);
 }

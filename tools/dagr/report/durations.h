@@ -8,8 +8,9 @@
 json_t *time_kernels(const struct process *process, const struct path *path);
 
 /* A tag's row counts the tasks of the tags inside it too. */
-json_t *time_tags(const struct process *process);
+json_t *time_tags(const struct process *process, const struct path *path);
 
 json_t *time_itt_tasks(const struct process *process);
+json_t *time_waits(const struct process *process);
 
 #endif

@@ -9,8 +9,7 @@ static const double UNDERUSED = 0.7;
 static const double FINE_ON_CPU_NS = 1e3, FINE_ELSEWHERE_NS = 1e4, LAUNCH_NS = 4e3;
 static const double FEWEST_FINE_TASKS = 1000, FINE_SHARE = 0.25;
 static const double FEWEST_ROUND_TRIPS = 3, BOUNCING_SHARE = 0.1;
-static const double FEWEST_IN_CHAIN = 3, CHAIN_SHARE = 0.5;
-static const double FEWEST_SUBMITS = 8, SUBMITTER_SHARE = 0.5;
+static const double FEWEST_IN_CHAIN = 3, FEWEST_SUBMITS = 8, MAJOR_SHARE = 0.5, PATH_SHARE = 0.75;
 
 struct inquiry {
     const json_t *summary, *path;
@@ -63,7 +62,7 @@ static bool find_fine_tasks(struct inquiry *inquiry)
     add_finding(
         inquiry, "too_fine", text_in(worst, "name"),
         "Tasks are too fine: '%s' ran %s times on %s, for %s in the median, and handing out "
-        "such tasks took %.0f%% of the run. Give each task more work, or use one range.",
+        "such tasks took about %.0f%% of the run. Give each task more work, or use one range.",
         text_in(worst, "name"), count, text_in(worst, "device"), median,
         percent_of_run(inquiry, overhead));
     return true;
@@ -75,12 +74,7 @@ static bool find_bouncing(struct inquiry *inquiry)
     double total = 0;
     size_t count = 0;
     FOR_EACH_ROW (buffer, inquiry->summary, "buffers") {
-        /* By bytes too, or else a buffer that goes once in tiles would seem to bounce. */
-        double peer = number_in(buffer, "peer_copies");
-        double trips = MIN(number_in(buffer, "uploads"), number_in(buffer, "downloads")) + peer / 2;
-        double by_bytes =
-            number_in(buffer, "bytes_moved") / (2 * MAX(number_in(buffer, "bytes"), 1));
-        if (MIN(trips, by_bytes) >= FEWEST_ROUND_TRIPS) {
+        if (number_in(buffer, "round_trips") >= FEWEST_ROUND_TRIPS) {
             worst = worst ? worst : buffer;
             total += number_in(buffer, "total_ns");
             count++;
@@ -104,46 +98,113 @@ static bool find_bouncing(struct inquiry *inquiry)
     return true;
 }
 
-static void find_slow_submitter(struct inquiry *inquiry)
+static bool is_major(const struct inquiry *inquiry, double ns)
 {
-    double own =
-        number_in(inquiry->path, "program_ns") - number_in(inquiry->summary, "building_ns");
-    if (own >= SUBMITTER_SHARE * inquiry->wall &&
-        number_in(inquiry->summary, "tasks") >= FEWEST_SUBMITS)
+    return ns >= MAJOR_SHARE * inquiry->wall;
+}
+
+static const json_t *first_row(const json_t *object, const char *table)
+{
+    return json_array_get(json_object_get(object, table), 0);
+}
+
+/* The longest of the critical path's steps that is, or is not, a mapping. */
+static const json_t *longest_step(const struct inquiry *inquiry, bool is_mapping)
+{
+    const json_t *step;
+    FOR_EACH_ROW (step, inquiry->path, "steps")
+        if (!*text_in(step, "device") == is_mapping)
+            return step;
+    return NULL;
+}
+
+static void find_slow_host(struct inquiry *inquiry)
+{
+    double building = number_in(inquiry->summary, "building_ns"),
+           mapped = number_in(inquiry->path, "mappings_ns");
+    double own = number_in(inquiry->path, "program_ns") - building;
+    const char *mapping = text_in(longest_step(inquiry, true), "name");
+    if (is_major(inquiry, building))
+        add_finding(inquiry, "builds", "",
+                    "Building kernels takes %.0f%% of the run. Build them beforehand with "
+                    "dagr_kernel_build, or load PTX, cubin or SPIR-V.",
+                    percent_of_run(inquiry, building));
+    else if (is_major(inquiry, mapped))
+        add_finding(
+            inquiry, "mapping", mapping,
+            "Mappings hold tasks back for %.0f%% of the run, '%s' the longest. Unmap sooner, map "
+            "only the part that you need, or do that work in a task.",
+            percent_of_run(inquiry, mapped), mapping);
+    else if (is_major(inquiry, own + mapped) &&
+             number_in(inquiry->summary, "tasks") >= FEWEST_SUBMITS)
         add_finding(
             inquiry, "submitter", "",
-            "The submitting thread is the bottleneck: its own code takes %.0f%% of the run, "
-            "while the devices wait for work. Move that code into tasks, or submit from "
-            "several threads.",
-            percent_of_run(inquiry, own));
+            "The submitting thread is the bottleneck: it spends %.0f%% of the run in its own code, "
+            "or in waits that Dagr cannot see, while the devices lack work. Move that code into tasks.",
+            percent_of_run(inquiry, own + mapped));
+}
+
+static void find_commuting(struct inquiry *inquiry)
+{
+    const json_t *set = json_object_get(inquiry->summary, "commuting");
+    if (number_in(set, "count") >= FEWEST_IN_CHAIN && is_major(inquiry, number_in(set, "total_ns")))
+        add_finding(
+            inquiry, "serial_buffer", text_in(set, "name"),
+            "Buffer '%s' serialises %.0f tasks that commute on it, which take %.0f%% of the run "
+            "while cores are idle. They run one at a time; with dagr_reduce they could run together.",
+            text_in(set, "name"), number_in(set, "count"),
+            percent_of_run(inquiry, number_in(set, "total_ns")));
 }
 
 static void find_chain(struct inquiry *inquiry)
 {
-    const json_t *link = json_array_get(json_object_get(inquiry->path, "links"), 0);
+    const json_t *link = first_row(inquiry->path, "links");
     const char *cause = text_in(link, "cause"), *name = text_in(link, "name");
-    double count = number_in(link, "count"),
-           percent = percent_of_run(inquiry, number_in(link, "total_ns"));
-    if (count < FEWEST_IN_CHAIN || percent < 100 * CHAIN_SHARE)
+    double tasks = number_in(link, "count") + 1, ns = number_in(link, "total_ns");
+    if (tasks <= FEWEST_IN_CHAIN || !is_major(inquiry, ns))
         return;
     if (g_str_equal(cause, "buffer"))
         add_finding(
             inquiry, "serial_buffer", name,
             "Buffer '%s' serialises a chain of %.0f tasks, which takes %.0f%% of the run while "
-            "cores are idle. If they use different parts of it, give them views; if their "
-            "order does not matter, use dagr_reduce or dagr_commute.",
-            name, count + 1, percent);
+            "cores are idle. If they add into it, use dagr_reduce; if they use different parts, "
+            "name only those; if it is scratch space, have several.",
+            name, tasks, percent_of_run(inquiry, ns));
     else if (g_str_equal(cause, "queue"))
         add_finding(
-            inquiry, "serial_queue", "",
-            "An in-order queue or its barriers serialise %.0f tasks, which take %.0f%% of the "
-            "run while cores are idle. On an out-of-order queue, only conflicts order tasks.",
-            count + 1, percent);
+            inquiry, "serial_queue", name,
+            "Queue '%s' serialises %.0f tasks, which take %.0f%% of the run while cores are idle. "
+            "Without .in_order and barriers, only conflicts would order them.",
+            name, tasks, percent_of_run(inquiry, ns));
     else if (g_str_equal(cause, "wait"))
-        add_finding(inquiry, "serial_waits", "",
-                    "The program's waits serialise %.0f tasks, which take %.0f%% of the run while "
-                    "cores are idle. Submit more before waiting: Dagr keeps the order.",
-                    count + 1, percent);
+        add_finding(
+            inquiry, "serial_waits", text_in(first_row(inquiry->summary, "waits"), "name"),
+            "The program's waits, '%s' above all, serialise %.0f tasks, which take %.0f%% of the run "
+            "while cores are idle. Submit more before waiting: Dagr keeps the order.",
+            text_in(first_row(inquiry->summary, "waits"), "name"), tasks,
+            percent_of_run(inquiry, ns));
+}
+
+/* For when no one cause explains it. */
+static void find_long_path(struct inquiry *inquiry)
+{
+    double moving = number_in(inquiry->path, "transfers_ns"),
+           all = moving + number_in(inquiry->path, "tasks_ns");
+    const char *step = text_in(longest_step(inquiry, false), "name");
+    /* A host task may be blocked, or may use any number of cores of its own. */
+    bool is_on_host = g_str_equal(text_in(longest_step(inquiry, false), "device"), "host");
+    if (is_major(inquiry, moving))
+        add_finding(
+            inquiry, "transfers", step,
+            "Transfers that no work hides take %.0f%% of the run, '%s' the longest. Move only the part "
+            "that is needed, or split the data so that one part moves while another is in use.",
+            percent_of_run(inquiry, moving), step);
+    else if (all >= PATH_SHARE * inquiry->wall && !is_on_host)
+        add_finding(
+            inquiry, "long_path", step,
+            "There is too little to do at once: the tasks of the critical path take %.0f%% of the run "
+            "while cores are idle, '%s' the longest. Split them, or remove dependencies between them.",
+            percent_of_run(inquiry, all), step);
 }
 
 static bool devices_are_underused(const json_t *summary)
@@ -161,12 +222,14 @@ json_t *find_bottlenecks(const json_t *summary)
                               number_in(summary, "wall_ns"), json_array()};
     if (inquiry.wall < SHORTEST_RUN_NS)
         return inquiry.findings;
-    /* Either of the first two also makes the submitter or a chain look slow. */
+    /* Each of these would also set off those below it. */
     bool is_explained = find_fine_tasks(&inquiry);
     is_explained |= find_bouncing(&inquiry);
-    if (!is_explained && devices_are_underused(summary)) {
-        find_slow_submitter(&inquiry);
-        find_chain(&inquiry);
-    }
+    if (is_explained || !devices_are_underused(summary))
+        return inquiry.findings;
+    static void (*const searches[])(struct inquiry *) = {find_slow_host, find_commuting, find_chain,
+                                                         find_long_path};
+    for (size_t i = 0; i < G_N_ELEMENTS(searches) && !json_array_size(inquiry.findings); i++)
+        searches[i](&inquiry);
     return inquiry.findings;
 }

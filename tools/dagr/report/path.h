@@ -1,9 +1,4 @@
-/* The critical path.
- *
- * The run is replayed on an ideal machine, with a core for every task and no overhead. A task takes
- * as long as it really did, and starts once it has been submitted and what it follows has ended. A
- * submitting thread takes as long as it really did in its own code, and waits only as long as the
- * replay needs. The path is what makes the replay last as long as it does. */
+/* The critical path: what makes the replay (replay.h) last as long as it does. */
 #ifndef DAGR_TOOL_PATH_H
 #define DAGR_TOOL_PATH_H
 
@@ -18,16 +13,21 @@ enum { CAUSE_WAIT = CAUSES };
 
 struct path {
     uint64_t length_ns;
-    uint64_t least_ns;   /* its length if every range were also spread over a core for each item */
-    uint64_t program_ns; /* of the length, in submitting threads' own code and in mappings */
+    uint64_t least_ns;   /* its length with the tasks themselves spread over cores too */
+    uint64_t program_ns; /* of the length, what is in no task */
     struct tally *types; /* the tasks on it, by type */
 
-    /* The tasks that run code, by why each follows the one before: its buffer, or else its cause.
-     */
-    struct tally *buffers;
+    /* Those that run code, by why each follows the one before: the name of a buffer or a queue, or
+     * else a cause. */
+    struct tally *names;
     struct tally causes[CAUSE_WAIT + 1];
 
-    uint64_t *submitting_ns; /* by type, for all tasks: the short gaps before their submits */
+    /* Tasks that commute have no order to make a path of, but cannot overlap: the longest such set.
+     */
+    struct tally commuting;
+    uint32_t commuted_buffer;
+
+    uint64_t *submitting_ns; /* see replay.h */
 };
 
 /* Also sets `is_critical` in its tasks. */

@@ -86,7 +86,7 @@ static void complete_device(json_t *row, const struct process *process)
     if (g_str_equal(name, "host"))
         return;
     if (threads == 0)
-        set_count(row, "busy_ns", time_on_streams(process, g_intern_string(name)));
+        set_count(row, "busy_ns", time_on_streams(process, intern(name)));
     double capacity =
         MIN((double)(process->end - process->begin) * MAX(threads, 1), (double)INT64_MAX);
     double busy = MIN(number_in(row, "busy_ns"), capacity);
@@ -112,9 +112,26 @@ json_t *describe_devices(const struct process *process)
 
 /* ---- Buffers ---- */
 
+/* A buffer has made as many round trips as there are whole copies of it that two memories have each
+ * received. So one that goes once in tiles has made one, and one that is broadcast, none. */
+static void count_round_trips(struct rows *buffers, struct rows *arrivals)
+{
+    json_t *largest_first = rows_finish(arrivals, "bytes");
+    g_autofree guint *memories = g_new0(guint, buffers->rows->len);
+    for (size_t i = 0; i < json_array_size(largest_first); i++) {
+        const json_t *arrival = json_array_get(largest_first, i);
+        uint32_t index = rows_find(buffers, text_in(arrival, "name"), NULL);
+        json_t *row = buffers->rows->pdata[index];
+        if (++memories[index] == 2)
+            set_count(row, "round_trips",
+                      (uint64_t)(number_in(arrival, "bytes") / MAX(number_in(row, "bytes"), 1)));
+    }
+    json_decref(largest_first);
+}
+
 json_t *describe_buffers(const struct process *process)
 {
-    struct rows rows = rows_begin(NULL);
+    struct rows rows = rows_begin(NULL), arrivals = rows_begin("memory");
     g_autofree struct tally *types = tally_types(process);
     for (size_t i = 1; i < process->types->len; i++) {
         const struct task_type *type = TYPE(process, i);
@@ -127,6 +144,12 @@ json_t *describe_buffers(const struct process *process)
         add_count(row, "peer_copies", type->kind == KIND_PEER_COPY ? types[i].count : 0);
         add_count(row, "bytes_moved", type->amount * types[i].count);
         add_count(row, "total_ns", types[i].ns);
+        set_count(row, "round_trips", 0);
+        const char *memory =
+            type->kind == KIND_DOWNLOAD ? "host" : NAME(process, type->device)->text;
+        add_count(rows_get(&arrivals, text_in(row, "name"), memory), "bytes",
+                  type->amount * types[i].count);
     }
+    count_round_trips(&rows, &arrivals);
     return rows_finish(&rows, "total_ns");
 }
