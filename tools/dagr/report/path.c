@@ -51,7 +51,7 @@ static void find_commuting(const struct process *process, struct path *path)
 
     /* By task: its turn, plus one. A task that commutes on several buffers counts for the first. */
     g_autofree uint32_t *turn_of = g_new0(uint32_t, process->tasks->len);
-    g_autofree struct tally *so_far = g_new(struct tally, order->len);
+    g_autofree struct tally *so_far = g_new0(struct tally, order->len);
     for (size_t i = 0; i < order->len; i++) {
         uint32_t index = INDEX_AT(order, i);
         const struct turn *turn = &g_array_index(process->turns, struct turn, index);
