@@ -144,6 +144,23 @@ static void a_writer_lists_8_finished_readers_and_any_number_of_pending_ones(voi
     open_gate(gate);
 }
 
+static void a_box_of_a_buffer_with_many_finished_readers_follows_the_newest(void)
+{
+    enum { READERS = 20 };
+    dagr_buffer *x = make_words("x");
+    dagr_kernel *idle = make_caller("idle", count_call, allocate(sizeof(atomic_size_t)));
+    struct gate *gate = shut_gate(test.cpu, x);
+    POST(test.cpu, .kernel = idle, DAGR_ARGS(dagr_commute(x)));
+    uint64_t readers[READERS];
+    for (size_t i = 0; i < READERS; i++)
+        readers[i] = ID(SUBMIT(test.cpu, .kernel = idle, DAGR_ARGS(dagr_read(x))));
+    open_gate(gate);
+    assert_ok(dagr_queue_wait(test.cpu));
+    dagr_event *last =
+        SUBMIT(test.cpu, .kernel = idle, DAGR_ARGS(dagr_boxed(dagr_commute(x), BOX1(10, 10))));
+    check_dependencies(HERE, last, &readers[READERS - 8], 8);
+}
+
 static void dependencies_include_queue_order_barriers_and_mappings(void)
 {
     dagr_queue *in_order = QUEUE(.in_order = true);
@@ -216,6 +233,7 @@ int main(int argc, char **argv)
         TEST(ALL, ids_are_unique_across_queues_and_are_not_reused),
         TEST(ALL, dependencies_are_the_conflicts_finished_or_not),
         TEST(ALL, a_writer_lists_8_finished_readers_and_any_number_of_pending_ones),
+        TEST(CPU, a_box_of_a_buffer_with_many_finished_readers_follows_the_newest),
         TEST(ALL, dependencies_include_queue_order_barriers_and_mappings),
         TEST(ALL, an_event_outlives_its_runtime),
         TEST(ALL, an_event_lasts_until_its_last_release_and_its_task_beyond_that),

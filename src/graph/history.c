@@ -98,11 +98,12 @@ void history_forget_finished(struct history *history)
 
 /* ---- As the state of a cell ---- */
 
-/* Many tasks that have finished are not worth copying to every new cell. */
+/* Many tasks that have finished are not worth copying to every new cell. The newest are: without
+ * them, the next writer would seem to follow what came before them all. */
 static bool copy_refs(struct ref_array *to, const struct ref_array *from)
 {
     for (size_t i = 0; i < from->count; i++)
-        if ((from->count <= READERS_KEPT || task_is_pending(from->items[i])) &&
+        if ((from->count - i <= READERS_KEPT || task_is_pending(from->items[i])) &&
             ref_array_append(to, from->items[i]))
             return false;
     return true;
