@@ -55,6 +55,12 @@ static bool is_profiled(const dagr_queue *queue, const struct request *request)
     return queue->profiling || request->desc->profiling;
 }
 
+/* No host code runs to time it: a device does, or it ends with what it follows. */
+static bool inherits_time(const struct request *request)
+{
+    return request->launch || !request->executor;
+}
+
 static unsigned choose_flags(const dagr_queue *queue, const struct request *request, bool has_event)
 {
     unsigned flags = request->task_flags | (request->executor ? 0 : TASK_HOLLOW);
@@ -63,7 +69,7 @@ static unsigned choose_flags(const dagr_queue *queue, const struct request *requ
     if (UNLIKELY(is_profiled(queue, request) || request->options & REQUEST_SAMPLED)) {
         /* A barrier needs the end of what it follows. Host code ends when it finishes, so it needs
          * no clock unless it has an event. */
-        if (request->launch || !request->executor)
+        if (inherits_time(request))
             flags |= TASK_TIMED | TASK_INHERITS_TIME;
         else if (has_event)
             flags |= TASK_TIMED;
@@ -109,7 +115,7 @@ OUT_OF_LINE static dagr_status describe_extras(struct submission *submission)
 OUT_OF_LINE static void describe_observed(const struct request *request, struct task *task)
 {
     observe_task(task);
-    if (trace_is_on() && (request->launch || !request->executor))
+    if (trace_is_on() && inherits_time(request))
         task->flags |= TASK_TIMED | TASK_INHERITS_TIME;
 }
 

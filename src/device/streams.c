@@ -245,7 +245,6 @@ static dagr_status send_work(struct streams *streams, struct stream *stream, str
 OUT_OF_LINE static dagr_status send_observed(struct streams *streams, struct stream *stream,
                                              struct task *task)
 {
-    observation_of(task)->place = RAN_ON_STREAM;
     observation_of(task)->stream = &stream->label;
     struct visit visit;
     observe_enter(task, true, &visit);

@@ -113,6 +113,16 @@ static enum outcome outcome_of(const struct task *task)
                                                      : OUTCOME_FAILED;
 }
 
+static enum run_place place_of(struct task *task, enum outcome outcome)
+{
+    const struct observation *observation = observation_of(task);
+    if (task->flags & TASK_HOLLOW || outcome >= OUTCOME_SKIPPED)
+        return RAN_NOWHERE;
+    if (task->fence)
+        return observation->stream ? RAN_ON_STREAM : RAN_NOWHERE;
+    return observation->place;
+}
+
 OUT_OF_LINE FLATTEN void observe_finish(struct task *task, struct interval ran)
 {
     const struct observation *observation = observation_of(task);
@@ -125,8 +135,6 @@ OUT_OF_LINE FLATTEN void observe_finish(struct task *task, struct interval ran)
     ran.end = ran.end ? ran.end : stopwatch_now();
     ran.start = ran.start ? ran.start : ran.end;
     enum outcome outcome = outcome_of(task);
-    bool never_ran = task->flags & TASK_HOLLOW || outcome >= OUTCOME_SKIPPED ||
-                     (task->fence && !observation->stream);
-    record_run(writer, id, ran, never_ran ? RAN_NOWHERE : observation->place, outcome,
+    record_run(writer, id, ran, place_of(task, outcome), outcome,
                key_of(writer, observation->stream));
 }

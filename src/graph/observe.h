@@ -10,8 +10,8 @@
 struct observation {
     struct label *tag;
     struct label *name;   /* for profilers; NULL if they are not to see it */
-    struct label *stream; /* with RAN_ON_STREAM */
-    enum run_place place; /* if it runs; a worker need not write to the usual one */
+    struct label *stream; /* that it was sent to, if any */
+    enum run_place place; /* if it runs on the host; a worker need not write to the usual one */
 };
 
 static inline bool anyone_observes(void)

@@ -32,6 +32,16 @@ static struct trace *current_trace;
 static uint64_t last_trace_serial;
 static pthread_key_t writer_key; /* only for its destructor */
 
+static void lock_traces(void)
+{
+    pthread_mutex_lock(&traces_lock);
+}
+
+static void unlock_traces(void)
+{
+    pthread_mutex_unlock(&traces_lock);
+}
+
 /* Tracing may not change the program's errno, nor let a thread be cancelled with a queue locked. */
 struct callers_state {
     int error, cancellation;
@@ -190,26 +200,16 @@ OUT_OF_LINE struct writer *writer_renew(void)
     if (!own_writer && !trace_serial)
         return NULL;
     struct callers_state caller = shield_caller();
-    pthread_mutex_lock(&traces_lock);
+    lock_traces();
     give_writer_back();
     own_writer = current_trace ? take_writer(current_trace) : NULL;
     pthread_setspecific(writer_key, own_writer);
-    pthread_mutex_unlock(&traces_lock);
+    unlock_traces();
     restore_caller(caller);
     return own_writer;
 }
 
 /* ---- Threads that end, and processes that begin ---- */
-
-static void lock_traces(void)
-{
-    pthread_mutex_lock(&traces_lock);
-}
-
-static void unlock_traces(void)
-{
-    pthread_mutex_unlock(&traces_lock);
-}
 
 static void leave_trace(void *writer)
 {

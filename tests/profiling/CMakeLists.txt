@@ -1,4 +1,6 @@
 # The programs that these tests trace. The tests are in Python, and use the dagr command as users do.
+include_directories(${PROJECT_SOURCE_DIR}/src) # for its clock
+
 add_executable(scenes scenes.c planted.c stage.c ../support/sanitizers.c)
 target_include_directories(scenes PRIVATE ..)
 target_link_libraries(scenes PRIVATE dagr Threads::Threads)

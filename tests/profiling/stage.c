@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 dagr_runtime *runtime;
 
@@ -14,16 +13,9 @@ void check(dagr_status status)
     }
 }
 
-static uint64_t now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 void spin_for(uint64_t ns)
 {
-    for (uint64_t end = now_ns() + ns; now_ns() < end;)
+    for (uint64_t end = clock_now() + ns; clock_now() < end;)
         continue;
 }
 

@@ -2,9 +2,9 @@
 #ifndef TESTS_PROFILING_STAGE_H
 #define TESTS_PROFILING_STAGE_H
 
-#include <dagr/dagr.h>
+#include "base/clock.h"
 
-enum { MILLISECOND = 1000000 };
+#include <dagr/dagr.h>
 
 extern dagr_runtime *runtime;
 

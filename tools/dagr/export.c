@@ -50,9 +50,7 @@ int run_export(int count, char **arguments)
     if (format->write == write_perfetto && g_str_equal(path, "-") && isatty(STDOUT_FILENO))
         die("Perfetto's format is not text: name a file with -o");
 
-    struct recording *recording = recording_load(paths[0] ? paths[0] : DEFAULT_TRACE);
-    if (process)
-        recording_keep_only(recording, process);
+    struct recording *recording = recording_load(paths[0] ? paths[0] : DEFAULT_TRACE, process);
     for (size_t i = 0; i < recording->processes->len; i++)
         path_free(path_find(recording->processes->pdata[i]));
     FILE *file = output_open(path);

@@ -99,7 +99,7 @@ static int run_to_end(char **command, char **environment)
 
 static void print_summary(const char *path, gint64 microseconds)
 {
-    struct recording *recording = recording_load(path);
+    struct recording *recording = recording_load(path, 0);
     json_t *report = summarise(recording);
     recording_free(recording);
     GPtrArray *document = document_from_report(report, DETAIL_BRIEF);

@@ -26,9 +26,7 @@ static void print_report(const json_t *report, GPtrArray *document, const struct
 
 static json_t *report_on(const char *path, int process, struct recording **kept)
 {
-    struct recording *recording = recording_load(path);
-    if (process)
-        recording_keep_only(recording, process);
+    struct recording *recording = recording_load(path, process);
     json_t *report = summarise(recording);
     if (kept)
         *kept = recording;

@@ -1,5 +1,5 @@
-/* A timeline's data are script elements that do not run: for each row of slices, their columns in
- * base64; and then JSON that names the rows and the styles. page.js draws them. */
+/* A timeline's data are script elements that do not run: one for each row of slices, and then one
+ * of JSON that names the rows and the styles. page.js draws them. */
 #include "page/page.h"
 
 #include "console.h"
@@ -72,12 +72,17 @@ static GArray *row_at(GPtrArray *rows, size_t depth)
     return rows->pdata[depth];
 }
 
+/* In base64, so that no name can end the element. */
+static void write_data(const void *bytes, size_t size, FILE *file)
+{
+    g_autofree char *encoded = g_base64_encode(bytes, size);
+    fprintf(file, "<script type=text/plain>%s</script>\n", encoded);
+}
+
 static void write_row(const GArray *row, const char *label, json_t *labels, FILE *file)
 {
     g_autofree char *safe = printable(label);
-    g_autofree char *encoded =
-        g_base64_encode((const guchar *)row->data, row->len * sizeof(struct drawn));
-    fprintf(file, "<script type=text/plain>%s</script>\n", encoded);
+    write_data(row->data, row->len * sizeof(struct drawn), file);
     json_array_append_new(labels, json_string(safe));
 }
 
@@ -116,9 +121,8 @@ static void write_timeline(const struct process *process, FILE *file)
                               (double)(process->end - process->first_time), "last",
                               (double)(process->last_time - process->first_time));
     g_autofree char *json = json_dumps(index, JSON_COMPACT);
-    /* In base64 too, so that no name can end the element. */
-    g_autofree char *encoded = g_base64_encode((const guchar *)json, strlen(json));
-    fprintf(file, "<script type=text/plain>%s</script>\n</figure>\n", encoded);
+    write_data(json, strlen(json), file);
+    fputs("</figure>\n", file);
     json_decref(index);
     g_hash_table_unref(styles.of_tasks);
     g_hash_table_unref(styles.of_spans);

@@ -1,6 +1,7 @@
 #include "read/chunks.h"
 
 #include "console.h"
+#include "read/sort.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,8 +61,6 @@ static struct chunk_entry entry_of(const struct chunk_header *header, uint32_t i
     return (struct chunk_entry){header->run,  header->pid,      header->source,
                                 header->home, header->sequence, index};
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_writers(const struct chunk_entry *a, const struct chunk_entry *b)
 {

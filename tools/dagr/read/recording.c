@@ -4,6 +4,7 @@
 #include "read/chunks.h"
 #include "read/decode.h"
 #include "read/settle.h"
+#include "read/sort.h"
 
 #define NEW_ARRAY(type) g_array_new(false, true, sizeof(type))
 
@@ -13,6 +14,13 @@ const char *intern(const char *text)
     static GStringChunk *texts;
     texts = texts ? texts : g_string_chunk_new(TRACE_CHUNK_SIZE);
     return g_string_chunk_insert_const(texts, text);
+}
+
+const char *intern_and_free(char *text)
+{
+    const char *interned = intern(text);
+    g_free(text);
+    return interned;
 }
 
 static struct process *create_process(uint32_t pid)
@@ -69,10 +77,20 @@ static struct process *read_process(struct chunks *chunks, size_t *next)
 static int compare_starts(const void *a, const void *b)
 {
     const struct process *const *x = a, *const *y = b;
-    return ((*x)->first_time > (*y)->first_time) - ((*x)->first_time < (*y)->first_time);
+    return COMPARE((*x)->first_time, (*y)->first_time);
 }
 
-struct recording *recording_load(const char *path)
+static void keep_only(struct recording *recording, int process_number)
+{
+    GPtrArray *processes = recording->processes;
+    if (process_number < 1 || (guint)process_number > processes->len)
+        die("there is no process %d: '%s' has %u", process_number, recording->path, processes->len);
+    struct process *kept = g_ptr_array_steal_index(processes, (guint)process_number - 1);
+    g_ptr_array_set_size(processes, 0);
+    g_ptr_array_add(processes, kept);
+}
+
+struct recording *recording_load(const char *path, int only_process)
 {
     struct recording *recording = g_new(struct recording, 1);
     *recording = (struct recording){path, g_ptr_array_new_with_free_func(free_process),
@@ -92,17 +110,9 @@ struct recording *recording_load(const char *path)
         ((struct process *)recording->processes->pdata[i])->number = i + 1;
     for (size_t i = 0; i < recording->warnings->len; i++)
         complain("warning: %s", (char *)recording->warnings->pdata[i]);
+    if (only_process)
+        keep_only(recording, only_process);
     return recording;
-}
-
-void recording_keep_only(struct recording *recording, int process_number)
-{
-    GPtrArray *processes = recording->processes;
-    if (process_number < 1 || (guint)process_number > processes->len)
-        die("there is no process %d: '%s' has %u", process_number, recording->path, processes->len);
-    struct process *kept = g_ptr_array_steal_index(processes, (guint)process_number - 1);
-    g_ptr_array_set_size(processes, 0);
-    g_ptr_array_add(processes, kept);
 }
 
 void recording_free(struct recording *recording)

@@ -90,10 +90,11 @@ struct recording {
 
 /* The one copy of a text, which is never freed. */
 const char *intern(const char *text);
+const char *intern_and_free(char *text);
 
-/* Prints the warnings, and dies if the file cannot be read. */
-struct recording *recording_load(const char *path);
-void recording_keep_only(struct recording *recording, int process_number);
+/* Prints the warnings, and dies if the file cannot be read. `only_process` is a process's number,
+ * or 0 for them all. */
+struct recording *recording_load(const char *path, int only_process);
 void recording_free(struct recording *recording);
 
 #define NAME(process, index) (&g_array_index((process)->names, struct name, index))
@@ -134,6 +135,12 @@ static inline bool runs_code(const struct task_type *type)
 static inline bool is_transfer(const struct task_type *type)
 {
     return type->kind >= KIND_UPLOAD && type->kind <= KIND_LOCAL_COPY;
+}
+
+/* What a run is measured from and to. */
+static inline bool is_work(const struct task_type *type)
+{
+    return runs_code(type) || is_transfer(type);
 }
 
 /* Its subject is a task, not a name. */

@@ -8,13 +8,6 @@
 /* Threads' clocks in a trace agree to some tens of nanoseconds. More than this is no such error. */
 enum { LARGEST_NUDGE_NS = 1000 };
 
-static const char *intern_and_free(char *text)
-{
-    const char *interned = intern(text);
-    g_free(text);
-    return interned;
-}
-
 /* ---- Names and tracks ---- */
 
 static void number_like_buffers(struct process *process)
@@ -200,7 +193,7 @@ void settle_process(struct process *process)
         drop_edges_from_unknown_tasks(process, task);
         settle_times(process, task);
         widen(&process->first_time, &process->last_time, task->submit, task->end);
-        if (runs_code(type) || is_transfer(type))
+        if (is_work(type))
             widen(&process->begin, &process->end, task->submit, task->end);
     }
     settle_spans(process);

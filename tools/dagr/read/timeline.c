@@ -1,6 +1,7 @@
 #include "read/timeline.h"
 
 #include "console.h"
+#include "read/sort.h"
 #include "read/words.h"
 
 /* An overlap this small is an error of the clocks, and is trimmed away. */
@@ -105,9 +106,22 @@ static bool try_lane(struct open_lane *open, struct slice slice)
 static int compare_slices(const void *a_slice, const void *b_slice)
 {
     const struct slice *a = a_slice, *b = b_slice;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a->end < b->end) - (a->end > b->end);
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->end, a->end);
+}
+
+/* Puts the slice in the first of the newest lanes where it nests, or else in a new one. */
+static void place_slice(const struct track *track, struct slice slice, GArray *open,
+                        GPtrArray *lanes)
+{
+    for (size_t i = open->len > LANES_TRIED ? open->len - LANES_TRIED : 0; i < open->len; i++)
+        if (try_lane(&g_array_index(open, struct open_lane, i), slice))
+            return;
+    struct lane *lane = g_new(struct lane, 1);
+    *lane = (struct lane){track, !open->len, g_array_new(false, false, sizeof(struct slice))};
+    struct open_lane fresh = {lane, g_array_new(false, false, sizeof(uint32_t))};
+    try_lane(&fresh, slice);
+    g_ptr_array_add(lanes, lane);
+    g_array_append_val(open, fresh);
 }
 
 static void nest_track(const struct track *track, GArray *slices, GPtrArray *lanes)
@@ -116,17 +130,7 @@ static void nest_track(const struct track *track, GArray *slices, GPtrArray *lan
     g_array_sort(slices, compare_slices);
     for (size_t i = 0; i < slices->len; i++) {
         progress_show("Laying out", i, slices->len);
-        size_t next = open->len > LANES_TRIED ? open->len - LANES_TRIED : 0;
-        do {
-            if (next < open->len)
-                continue;
-            struct lane *lane = g_new(struct lane, 1);
-            *lane = (struct lane){track, !next, g_array_new(false, false, sizeof(struct slice))};
-            g_ptr_array_add(lanes, lane);
-            g_array_append_val(
-                open, ((struct open_lane){lane, g_array_new(false, false, sizeof(uint32_t))}));
-        } while (!try_lane(&g_array_index(open, struct open_lane, next++),
-                           g_array_index(slices, struct slice, i)));
+        place_slice(track, g_array_index(slices, struct slice, i), open, lanes);
     }
     for (size_t i = 0; i < open->len; i++)
         g_array_unref(g_array_index(open, struct open_lane, i).stack);
@@ -146,9 +150,8 @@ static int compare_lanes(const void *a_lane, const void *b_lane)
     const struct track *a = (*(struct lane *const *)a_lane)->track,
                        *b = (*(struct lane *const *)b_lane)->track;
     if (a->kind != b->kind)
-        return (int)a->kind - (int)b->kind;
-    return a->kind == TRACK_THREAD ? (a->subject > b->subject) - (a->subject < b->subject)
-                                   : strcmp(a->label, b->label);
+        return COMPARE(a->kind, b->kind);
+    return a->kind == TRACK_THREAD ? COMPARE(a->subject, b->subject) : strcmp(a->label, b->label);
 }
 
 GPtrArray *timeline_lay_out(const struct process *process)

@@ -46,8 +46,7 @@ const char *span_kind_word(const struct span *span)
 
 static const char *joined(const char *first, const char *second)
 {
-    g_autofree char *text = g_strconcat(first, " ", second, NULL);
-    return intern(text);
+    return intern_and_free(g_strconcat(first, " ", second, NULL));
 }
 
 static const char *title_with(const struct task_type *type, const char *name)

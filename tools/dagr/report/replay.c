@@ -147,7 +147,7 @@ static void replay_task(struct replay *replay, uint32_t index)
     replay->ends[index] = end.time;
     raise_to(&replay->queues[type->queue], end);
     raise_to(&replay->latest, end);
-    if (task->end && (runs_code(type) || is_transfer(type)))
+    if (task->end && is_work(type))
         raise_to(&replay->latest_work, end);
 }
 

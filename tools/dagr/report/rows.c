@@ -1,5 +1,7 @@
 #include "report/rows.h"
 
+#include "read/sort.h"
+
 void set_count(json_t *object, const char *key, uint64_t count)
 {
     json_object_set_new(object, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
@@ -43,7 +45,7 @@ uint32_t rows_find(struct rows *rows, const char *name, const char *qualifier)
 static int compare_rows(const void *a, const void *b, void *key)
 {
     double x = number_in(*(json_t *const *)a, key), y = number_in(*(json_t *const *)b, key);
-    return (x < y) - (x > y);
+    return COMPARE(y, x);
 }
 
 json_t *rows_finish(struct rows *rows, const char *sort_key)

@@ -133,8 +133,7 @@ static json_t *summarise_process(struct process *process, bool is_whole)
     json_object_set_new(summary, "tags", time_tags(process, path));
     json_object_set_new(summary, "itt_tasks", time_itt_tasks(process));
     json_object_set_new(summary, "waits", time_waits(process));
-    json_object_set_new(summary, "devices", describe_devices(process));
-    json_object_set_new(summary, "buffers", describe_buffers(process));
+    add_traffic(summary, process);
     json_object_set_new(summary, "critical_path", describe_path(process, path));
     json_object_set_new(summary, "commuting", describe_commuting(process, path));
     /* What is missing from a trace would look like idleness. */

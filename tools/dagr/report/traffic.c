@@ -22,6 +22,11 @@ static struct tally *tally_types(const struct process *process)
     return types;
 }
 
+static bool crosses_memories(const struct task_type *type)
+{
+    return is_transfer(type) && type->kind != KIND_LOCAL_COPY;
+}
+
 /* ---- Devices ---- */
 
 /* Streams overlap, so a device with them is busy while any one is. */
@@ -71,7 +76,7 @@ static void add_to_devices(struct rows *rows, const struct process *process,
     if (runs_code(type)) {
         add_count(row, "tasks", tally.count);
         add_count(row, "busy_ns", tally.ns);
-    } else if (is_transfer(type) && type->kind != KIND_LOCAL_COPY) {
+    } else if (crosses_memories(type)) {
         add_flow(row, type->kind != KIND_DOWNLOAD, bytes, tally.ns);
     }
     if (type->source_device)
@@ -98,10 +103,9 @@ static void complete_device(json_t *row, const struct process *process)
               number_in(row, "out_ns"));
 }
 
-json_t *describe_devices(const struct process *process)
+static json_t *describe_devices(const struct process *process, const struct tally *types)
 {
     struct rows rows = rows_begin(NULL);
-    g_autofree struct tally *types = tally_types(process);
     for (size_t i = 1; i < process->types->len; i++)
         if (TYPE(process, i)->device)
             add_to_devices(&rows, process, TYPE(process, i), types[i]);
@@ -129,13 +133,12 @@ static void count_round_trips(struct rows *buffers, struct rows *arrivals)
     json_decref(largest_first);
 }
 
-json_t *describe_buffers(const struct process *process)
+static json_t *describe_buffers(const struct process *process, const struct tally *types)
 {
     struct rows rows = rows_begin(NULL), arrivals = rows_begin("memory");
-    g_autofree struct tally *types = tally_types(process);
     for (size_t i = 1; i < process->types->len; i++) {
         const struct task_type *type = TYPE(process, i);
-        if (!is_transfer(type) || type->kind == KIND_LOCAL_COPY || !types[i].count)
+        if (!crosses_memories(type) || !types[i].count)
             continue;
         json_t *row = rows_get(&rows, NAME(process, type->name)->text, NULL);
         set_count(row, "bytes", NAME(process, type->name)->number);
@@ -152,4 +155,13 @@ json_t *describe_buffers(const struct process *process)
     }
     count_round_trips(&rows, &arrivals);
     return rows_finish(&rows, "total_ns");
+}
+
+/* ---- Both ---- */
+
+void add_traffic(json_t *summary, const struct process *process)
+{
+    g_autofree struct tally *types = tally_types(process);
+    json_object_set_new(summary, "devices", describe_devices(process, types));
+    json_object_set_new(summary, "buffers", describe_buffers(process, types));
 }

@@ -5,9 +5,7 @@
 #include "read/recording.h"
 #include "report/rows.h"
 
-json_t *describe_devices(const struct process *process);
-
-/* Only the buffers that moved between memories. */
-json_t *describe_buffers(const struct process *process);
+/* Adds "devices", and "buffers" for those that moved between memories. */
+void add_traffic(json_t *summary, const struct process *process);
 
 #endif
